@@ -1,0 +1,1 @@
+//! Toy data sets, MNIST, file readers, splits and batches on ndarray.

@@ -1,0 +1,1 @@
+//! Computation graphs with placeholders, variables and shape inference.

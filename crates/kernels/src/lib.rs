@@ -1,0 +1,1 @@
+//! Vectorized CPU kernels for gradflow: fused loops, reductions and matrix products.

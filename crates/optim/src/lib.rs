@@ -1,0 +1,1 @@
+//! Optimizers for gradflow, written as graph expressions.

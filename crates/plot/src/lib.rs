@@ -1,0 +1,1 @@
+//! One-call figures for machine learning, with no system fonts.

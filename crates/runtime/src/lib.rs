@@ -1,0 +1,1 @@
+//! Compiles gradflow graphs into plans and runs them.
