@@ -1,0 +1,106 @@
+use std::fmt;
+
+use crate::Primitive;
+use crate::tensor::{Data, Storage};
+
+/// The type of a tensor's elements.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "named after the Rust types")]
+pub enum DType {
+    F32,
+    F64,
+    I32,
+    I64,
+    Bool,
+}
+
+impl DType {
+    /// Whether this is `F32` or `F64`.
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    /// Whether this is `I32` or `I64`.
+    pub fn is_integer(self) -> bool {
+        matches!(self, Self::I32 | Self::I64)
+    }
+}
+
+impl fmt::Display for DType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::F32 => "f32",
+            Self::F64 => "f64",
+            Self::I32 => "i32",
+            Self::I64 => "i64",
+            Self::Bool => "bool",
+        })
+    }
+}
+
+/// Evaluates `$body` with `$T` standing for the Rust type of a [`DType`].
+///
+/// ```
+/// use gradflow_tensor::{DType, with_dtype};
+///
+/// assert_eq!(with_dtype!(DType::F64, T => size_of::<T>()), 8);
+/// ```
+#[macro_export]
+macro_rules! with_dtype {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        match $dtype {
+            $crate::DType::F32 => { type $T = f32; $body }
+            $crate::DType::F64 => { type $T = f64; $body }
+            $crate::DType::I32 => { type $T = i32; $body }
+            $crate::DType::I64 => { type $T = i64; $body }
+            $crate::DType::Bool => { type $T = bool; $body }
+        }
+    };
+}
+
+/// A Rust type that a tensor can hold: `f32`, `f64`, `i32`, `i64` or `bool`.
+pub trait Element: Primitive + Stored + Default + PartialEq + fmt::Debug {
+    /// The dtype of this type.
+    const DTYPE: DType;
+}
+
+/// How an element type sits in a tensor. Not exported, which seals [`Element`].
+pub trait Stored: Sized {
+    fn wrap(storage: Storage<Self>) -> Data;
+    fn storage(data: &Data) -> Option<&Storage<Self>>;
+    fn storage_mut(data: &mut Data) -> Option<&mut Storage<Self>>;
+    /// Floats round; integers and bools must be exact.
+    fn from_primitive(value: impl Primitive) -> Option<Self>;
+}
+
+macro_rules! elements {
+    ($($type:ty, $variant:ident, $value:ident => $convert:expr;)*) => {$(
+        impl Element for $type {
+            const DTYPE: DType = DType::$variant;
+        }
+
+        impl Stored for $type {
+            fn wrap(storage: Storage<Self>) -> Data {
+                Data::$variant(storage)
+            }
+            fn storage(data: &Data) -> Option<&Storage<Self>> {
+                if let Data::$variant(storage) = data { Some(storage) } else { None }
+            }
+            fn storage_mut(data: &mut Data) -> Option<&mut Storage<Self>> {
+                if let Data::$variant(storage) = data { Some(storage) } else { None }
+            }
+            #[inline(always)]
+            fn from_primitive($value: impl Primitive) -> Option<Self> {
+                $convert
+            }
+        }
+    )*};
+}
+
+elements! {
+    f32, F32, value => Some(value.to_f32());
+    f64, F64, value => Some(value.to_f64());
+    i32, I32, value => value.to_exact_i64()?.try_into().ok();
+    i64, I64, value => value.to_exact_i64();
+    bool, Bool, value => value.to_exact_i64().filter(|bit| (0..=1).contains(bit)).map(|bit| bit == 1);
+}
