@@ -1,1 +1,46 @@
-//! Computation graphs with placeholders, variables and shape inference.
+//! Computation graphs: placeholders, variables and the ops between them.
+//!
+//! This crate only describes computations; `gradflow-runtime` runs them and `gradflow-autograd`
+//! differentiates them.
+//!
+//! ```
+//! use gradflow_graph::{Graph, shape};
+//!
+//! let graph = Graph::new();
+//! let x = graph.placeholder::<f32>("x", shape![_, 3]);
+//! let w = graph.variable::<f32>("w", [[1, 0], [0, 1], [1, 1]]);
+//! let y = (2.0 * x.matmul(w) + 1.0).tanh();
+//! assert_eq!(y.shape()?, shape![_, 2]);
+//!
+//! // A mistake does not panic. It poisons its node and all that is built on it.
+//! let error = (y + x).sum().check().unwrap_err();
+//! assert!(error.to_string().contains("[?, 2] and [?, 3]"));
+//! # Ok::<(), gradflow_graph::GraphError>(())
+//! ```
+
+mod axes;
+mod context;
+mod custom;
+mod dot;
+mod error;
+mod expr;
+mod graph;
+mod infer;
+mod node;
+mod op;
+mod ops;
+mod variable;
+
+pub use axes::{Axes, keep, resolve_axis};
+pub use context::composite;
+pub use custom::{BoxError, CustomOp};
+pub use error::{GraphError, Place};
+pub use expr::{Expr, Feed, Operand};
+pub use gradflow_tensor::{Dims, element_count, ndarray, with_dtype};
+pub use gradflow_tensor::{DType, Element, Shape, Tensor, TensorError, Values, shape, tensor};
+pub use graph::Graph;
+pub use node::{Node, NodeId, TensorType};
+pub use op::{
+    AssignMode, BinaryOp, Direction, Distribution, Indexing, Op, Permutation, Reduction, Role, Span, Target, UnaryOp,
+};
+pub use variable::Variable;

@@ -1,0 +1,11 @@
+//! The methods that add ops to a graph, by family.
+
+mod control;
+mod elementwise;
+mod index;
+mod layout;
+mod operators;
+mod random;
+mod reduce;
+mod sources;
+mod stable;
