@@ -6,10 +6,12 @@ use std::{convert::Infallible, f64::consts::PI, path::PathBuf, time::Instant};
 use gradflow_plot::{self as plot, Animation, Bars, Color, Colormap, Figure, Grid, Line, Plot};
 use ndarray::{Array2, Array3, Axis};
 
+type Draw = fn() -> Figure;
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = PathBuf::from(std::env::args_os().nth(1).ok_or("give a folder for the figures")?);
     std::fs::create_dir_all(&folder)?;
-    let figures: [(&str, fn() -> Figure); 9] = [
+    let figures: [(&str, Draw); 9] = [
         ("regions", || moons(1.0).title("Decision regions").into()),
         ("scatter", || clusters().into()),
         ("losses", || losses().log_y().title("Training").into()),

@@ -100,14 +100,16 @@ pub enum Palette {
     Standard,
     /// These colours in order. Every class needs its own; lines and bars repeat them.
     Colors(Vec<Color>),
-    /// Classes spread from one end of the map to the other. Lines and bars keep the standard colours.
+    /// Classes spread evenly from a tenth of the way along the map to nine tenths.
+    /// Lines and bars keep the standard colours.
     Spread(Colormap),
 }
 
 impl Palette {
     /// `None` when a list of colours is too short.
     pub(crate) fn class(&self, slot: usize, slots: usize) -> Option<Color> {
-        let fraction = slot as f64 / (slots.max(2) - 1) as f64;
+        // The very ends of a map are too dark or too pale to tell apart as small dots.
+        let fraction = 0.1 + 0.8 * slot as f64 / (slots.max(2) - 1) as f64;
         match self {
             Self::Standard if slots <= colorous::CATEGORY10.len() => Some(self.series(slot)),
             Self::Standard => Some(Colormap::Turbo.at(fraction)),

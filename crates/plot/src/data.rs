@@ -37,7 +37,8 @@ macro_rules! numbers {
         }
     )*};
 }
-numbers!(f32, f64, i8, i16, i32, u8, u16, u32, bool => |value| f64::from(value));
+numbers!(f64 => |value| value);
+numbers!(f32, i8, i16, i32, u8, u16, u32, bool => |value| f64::from(value));
 numbers!(i64, isize, u64, usize => |value| value as f64);
 
 macro_rules! ranges {

@@ -137,7 +137,9 @@ impl Figure {
     fn cell_size(&self, surveys: &[Survey]) -> [f64; 2] {
         let usual = if self.plots.len() == 1 { ALONE } else { AMONG_OTHERS };
         let wanted = |(plot, survey): (&Plot, &Survey)| {
-            plot.size.map(|size| size.map(f64::from)).or(survey.size).unwrap_or(usual)
+            [0, 1].map(|axis| {
+                plot.size.map(|size| size[axis].into()).or(survey.size[axis]).unwrap_or(usual[axis])
+            })
         };
         self.plots
             .iter()

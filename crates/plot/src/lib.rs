@@ -34,7 +34,8 @@
 //! that is [`Data`].
 //!
 //! Builders never fail or panic: the first [`Error`] in a chain comes out when the figure is saved or
-//! rendered. NaN and infinite values are left out, and the legend says how many.
+//! rendered. Points, lines, regions and contours leave out NaN and infinite values, and the legend says how
+//! many.
 
 #[cfg(feature = "gif")]
 mod animation;
@@ -65,3 +66,7 @@ pub use recipes::{
     bars, confusion_matrix, contour, decision_regions, decision_regions_on, heatmap, image_grid, line,
     loss_curves, panels, scatter,
 };
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -76,20 +76,25 @@ impl Bars {
         })
     }
 
-    /// Writes the value just past the end of its bar.
-    fn annotate(&self, panel: &mut Panel, bar: Rect, value: f64, drawn: bool) {
+    /// Writes the value just past the end of its bar, or else just inside it.
+    fn annotate(&self, panel: &mut Panel, bar: Rect, color: Color, value: f64, drawn: bool) {
         let label = if value.is_nan() { number(value) } else { number(value) + &self.unit };
-        let (width, [x, y]) = (font::width(&label, VALUE_TEXT), bar.center());
-        let (at, fits) = match (self.vertical, drawn && value < self.baseline) {
-            (false, false) => ([bar.right + 4.0 + width / 2.0, y], bar.height() >= 9.0),
-            (false, true) => ([bar.left - 4.0 - width / 2.0, y], bar.height() >= 9.0),
-            (true, false) => ([x, bar.top - 8.0], bar.width() >= width),
-            (true, true) => ([x, bar.bottom + 8.0], bar.width() >= width),
+        let (size, [x, y]) = ([font::width(&label, VALUE_TEXT), 8.0], bar.center());
+        let (end, [across, down]) = match (self.vertical, drawn && value < self.baseline) {
+            (false, false) => ([bar.right, y], [1.0, 0.0]),
+            (false, true) => ([bar.left, y], [-1.0, 0.0]),
+            (true, false) => ([x, bar.top], [0.0, -1.0]),
+            (true, true) => ([x, bar.bottom], [0.0, 1.0]),
         };
-        let extent = Rect::new([at[0] - width / 2.0, at[1] - 4.0], [width, 8.0]);
-        if fits && extent.corners().iter().all(|&corner| panel.area.contains(corner)) {
-            panel.key.avoid(extent);
-            panel.text(Text::new(label, at, VALUE_TEXT, Align::Middle));
+        let wide_enough = if self.vertical { bar.width() >= size[0] } else { bar.height() > size[1] };
+        for (outward, bounds, color) in [(1.0, panel.area, Color::INK), (-1.0, bar, color.contrasting())] {
+            let [reach_x, reach_y] = size.map(|length| outward * (length / 2.0 + 4.0));
+            let at = [end[0] + across * reach_x, end[1] + down * reach_y];
+            let extent = Rect::new([at[0] - size[0] / 2.0, at[1] - size[1] / 2.0], size);
+            if wide_enough && extent.corners().iter().all(|&corner| bounds.contains(corner)) {
+                panel.key.avoid(extent);
+                return panel.text(Text { color, ..Text::new(label, at, VALUE_TEXT, Align::Middle) });
+            }
         }
     }
 }
@@ -103,7 +108,7 @@ impl Draw for Bars {
         } else {
             names.reverse();
             let rows = names.len() as f64 * (12.0 + 16.0 * self.series.len() as f64);
-            survey.size = Some([640.0, (110.0 + rows).clamp(220.0, 2400.0)]);
+            survey.size[1] = Some((110.0 + rows).clamp(220.0, 2400.0));
             (&mut survey.y, &mut survey.x)
         };
         if across.is_logarithmic() {
@@ -129,7 +134,7 @@ impl Draw for Bars {
                 let bar = panel.area.overlap(Rect::spanning(base, end));
                 panel.key.avoid(bar);
                 panel.shapes.push(Shape::Fill(bar, color));
-                self.annotate(panel, bar, value, drawn);
+                self.annotate(panel, bar, color, value, drawn);
             }
         }
         let ends =

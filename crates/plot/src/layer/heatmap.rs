@@ -112,7 +112,7 @@ impl Draw for Heatmap {
             range: Interval::for_colors(self.range, &self.values),
             colors: (0..=255).map(|level| self.colormap.at(f64::from(level) / 255.0)).collect(),
             step: None,
-            whole: self.values.iter().all(|value| value.fract() == 0.0),
+            whole: self.range.is_none() && self.values.iter().all(|value| value.fract() == 0.0),
         });
         Ok(())
     }

@@ -104,7 +104,7 @@ impl Draw for Images {
         let [columns, rows] = self.arrangement().map(|count| count as f64);
         let width = (columns * 123.0).clamp(240.0, 1000.0);
         let tile_height = (width / columns - GAP).max(GAP) / self.aspect() + self.caption_room() + GAP;
-        survey.size = Some([width + 25.0, (rows * tile_height + 44.0).clamp(120.0, 2400.0)]);
+        survey.size = [width + 25.0, (rows * tile_height + 44.0).clamp(120.0, 2400.0)].map(Some);
         survey.frame = Frame::Bare;
         Ok(())
     }

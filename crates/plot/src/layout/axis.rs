@@ -101,7 +101,8 @@ impl Span {
 
     pub fn axis(&self) -> Axis {
         let range = self.chosen.unwrap_or_else(|| self.fitted()).distinct();
-        Axis { scale: self.scale, range, whole: !self.fractional, names: self.names.clone() }
+        let whole = !self.fractional && self.chosen.is_none_or(|range| range.half_length() >= 1.0);
+        Axis { scale: self.scale, range, whole, names: self.names.clone() }
     }
 
     fn fitted(&self) -> Interval {
@@ -130,7 +131,7 @@ pub struct Axis {
     pub scale: Scale,
     /// After the scale is applied.
     pub range: Interval,
-    /// Whether all the data are whole numbers, such as epochs.
+    /// Whether ticks keep to whole numbers, as they should for epochs.
     pub whole: bool,
     pub names: Option<Vec<String>>,
 }

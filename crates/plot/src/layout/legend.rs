@@ -114,7 +114,9 @@ impl Key {
                     [[1., 0.], [0., 0.], [0., 1.], [1., 1.], [1., 0.5], [0., 0.5], [0.5, 0.], [0.5, 1.]];
                 let best = places.map(at).into_iter().min_by_key(hidden)?;
                 let occupied = self.occupied.iter().filter(|&&tile| tile).count();
-                let cramped = size[1] > room.height() || hidden(&best) * 40 > occupied;
+                let hides_much =
+                    hidden(&best) * 40 > occupied || hidden(&best) * 3 > self.tiles(best).count();
+                let cramped = hides_much || size[1] > room.height();
                 (!cramped || room.width() < 2.5 * size[0]).then_some(best)
             }
         }

@@ -14,8 +14,8 @@ pub struct Survey {
     pub frame: Frame,
     /// The width of the data area over its height, if that matters.
     pub aspect: Option<f64>,
-    /// The size of a figure that holds this plot alone, if the usual one does not suit.
-    pub size: Option<[f64; 2]>,
+    /// The width and height that the plot wants, where the usual ones do not suit.
+    pub size: [Option<f64>; 2],
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -132,7 +132,7 @@ pub fn round_step(range: Interval, most: f64) -> f64 {
 
 fn tick_step(range: Interval, most: f64, whole: bool) -> f64 {
     let step = smallest_step(range, most, &[1.0, 2.0, 5.0]);
-    if whole && range.half_length() >= 0.5 { step.max(1.0) } else { step }
+    if whole { step.max(1.0) } else { step }
 }
 
 fn smallest_step(range: Interval, most: f64, factors: &[f64]) -> f64 {

@@ -27,8 +27,9 @@ fn elements(shapes: &[Shape]) -> Result<String> {
 
 fn element(shape: &Shape) -> Result<String> {
     Ok(match shape {
+        // Rounded rather than marked `crispEdges`, which loses thin lines when the figure is shown smaller.
         Shape::Fill(rect, color) => {
-            format!(r#"<rect {} {} shape-rendering="crispEdges"/>"#, placement(*rect), paint("fill", *color))
+            format!("<rect {} {}/>", placement(rect.map(f64::round)), paint("fill", *color))
         }
         Shape::Stroke(points, pen) => {
             let dashes = if pen.dashed {
