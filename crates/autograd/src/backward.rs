@@ -1,0 +1,138 @@
+//! The walk from a result back to its inputs.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use gradflow_graph::{Expr, Graph, GraphError, Node, NodeId, Op, Role, Variable};
+
+use crate::rules::rule;
+
+/// The gradient of the sum of `y` with respect to `x`; zeros if `y` does not depend on `x`.
+#[track_caller]
+pub fn gradient(y: Expr, x: impl Into<Expr>) -> Result<Expr, GraphError> {
+    Ok(gradients(y, [x])?[0])
+}
+
+/// The [`gradient`] for each of `xs`, sharing the work.
+#[track_caller]
+pub fn gradients(y: Expr, xs: impl IntoIterator<Item = impl Into<Expr>>) -> Result<Vec<Expr>, GraphError> {
+    let xs: Vec<Expr> = xs.into_iter().map(Into::into).collect();
+    let found = connected_gradients(y, &xs)?;
+    Ok(found.into_iter().zip(xs).map(|(gradient, x)| gradient.unwrap_or_else(|| x.zeros_like())).collect())
+}
+
+/// Like [`gradients`], with `None` for each of `xs` that no gradient reaches.
+#[track_caller]
+pub fn connected_gradients(y: Expr, xs: &[Expr]) -> Result<Vec<Option<Expr>>, GraphError> {
+    let graph = y.graph()?;
+    for &end in xs.iter().chain([&y]) {
+        let node = graph.resolve(end)?;
+        if !node.output.dtype.is_float() {
+            graph.invalid("gradient", format!("needs floats, but `{}` is {}", node.name(), node.output)).check()?;
+        }
+    }
+    let sources: HashSet<NodeId> = xs.iter().map(|&x| graph.id_of(x)).collect::<Result<_, _>>()?;
+    let last = graph.resolve(y)?;
+
+    // Where training and predicting take different paths, each gets a backward pass of its own.
+    // Sending zeros down the unused path would cost time, and could turn its infinities into NaN.
+    let training = Walk { graph: &graph, sources: &sources, branch: Branch::Training }.backward(&last);
+    let predicting = training.forks.then(|| Walk { graph: &graph, sources: &sources, branch: Branch::Predicting }.backward(&last));
+    let joined = |&x: &Expr| {
+        let id = graph.id_of(x)?;
+        let when_training = training.totals.get(&id).copied();
+        let total = match predicting.as_ref().map(|pass| pass.totals.get(&id).copied()) {
+            Some(otherwise) if when_training.or(otherwise).is_some() => {
+                let or_zeros = |total: Option<Expr>| total.unwrap_or_else(|| x.zeros_like());
+                Some(or_zeros(when_training).if_training(or_zeros(otherwise)))
+            }
+            _ => when_training,
+        };
+        total.map(Expr::check).transpose()
+    };
+    xs.iter().map(joined).collect()
+}
+
+/// The trainable variables that `y` reads in a training call, other than through `stop_gradient`,
+/// in the order of creation.
+pub fn trainable_inputs(y: Expr) -> Result<Vec<Variable>, GraphError> {
+    let graph = y.graph()?;
+    let walk = Walk { graph: &graph, sources: &HashSet::new(), branch: Branch::Training };
+    let nodes = walk.ancestors(&graph.resolve(y)?).into_values();
+    let trainable = nodes.filter(|node| matches!(node.op, Op::Variable { trainable: true }));
+    Ok(trainable.filter_map(|node| graph.expr(node.id).as_variable()).collect())
+}
+
+#[derive(Clone, Copy)]
+enum Branch {
+    Training,
+    Predicting,
+}
+
+struct Walk<'a> {
+    graph: &'a Graph,
+    sources: &'a HashSet<NodeId>,
+    branch: Branch,
+}
+
+struct Pass {
+    totals: HashMap<NodeId, Expr>,
+    /// Whether the other branch may give other gradients.
+    forks: bool,
+}
+
+impl Walk<'_> {
+    fn backward(&self, last: &Arc<Node>) -> Pass {
+        let (graph, ancestors) = (self.graph, self.ancestors(last));
+        let (mut depends, mut forks) = (self.sources.clone(), false);
+        for node in ancestors.values() {
+            if node.output.dtype.is_float() && self.read_inputs(node).any(|(_, input)| depends.contains(&input)) {
+                depends.insert(node.id);
+            }
+            forks = forks || matches!(node.op, Op::IfTraining) && (depends.contains(&node.id) || self.reads_source(node.inputs[1]));
+        }
+
+        let seed = graph.derive_from(last, "gradients", || graph.expr(last.id).ones_like());
+        let mut totals = HashMap::from([(last.id, seed)]);
+        for node in ancestors.values().rev() {
+            let Some(&upstream) = totals.get(&node.id) else { continue };
+            let inputs: Vec<Expr> = node.inputs.iter().map(|&input| graph.expr(input)).collect();
+            for (at, input) in self.read_inputs(node).filter(|(_, input)| depends.contains(input)) {
+                graph.derive_from(node, "gradients", || {
+                    let Some(part) = rule(graph, &node.op, &inputs, at, graph.expr(node.id), upstream) else { return };
+                    totals.entry(input).and_modify(|total| *total = *total + part).or_insert(part);
+                });
+            }
+        }
+        Pass { totals, forks }
+    }
+
+    fn reads_source(&self, id: NodeId) -> bool {
+        let predicting = Walk { branch: Branch::Predicting, ..*self };
+        predicting.ancestors(&self.graph.node(id)).keys().any(|id| self.sources.contains(id))
+    }
+
+    /// The inputs whose values make up a node's value, with their positions.
+    fn read_inputs<'a>(&self, node: &'a Node) -> impl Iterator<Item = (usize, NodeId)> + use<'a> {
+        let positions = match (&node.op, self.branch) {
+            (Op::StopGradient, _) => 0..0,
+            (Op::Rewritten, _) if node.inputs[2..].iter().any(|bypassed| self.sources.contains(bypassed)) => 1..2,
+            (Op::IfTraining, Branch::Predicting) => 1..2,
+            (Op::IfTraining | Op::Rewritten | Op::After | Op::Assert(_), _) => 0..1,
+            _ => 0..node.inputs.len(),
+        };
+        positions.filter(|&at| node.op.role(at) == Role::Value).map(|at| (at, node.inputs[at]))
+    }
+
+    /// `last` and all that it reads, inputs first. A loop, since graphs can be deeper than the stack.
+    fn ancestors(&self, last: &Arc<Node>) -> BTreeMap<NodeId, Arc<Node>> {
+        let mut found = BTreeMap::from([(last.id, last.clone())]);
+        let mut pending = vec![last.clone()];
+        while let Some(node) = pending.pop() {
+            for (_, input) in self.read_inputs(&node) {
+                found.entry(input).or_insert_with(|| pending.push_mut(self.graph.node(input)).clone());
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,113 @@
+use gradflow_graph::{Expr, Operand, composite};
+
+/// Losses, penalties and accuracy, as methods of predictions.
+///
+/// Targets must have exactly the shape that the method names. They never broadcast, because
+/// `[N]` against `[N, 1]` would train on nonsense in silence. Integer and bool targets convert.
+///
+/// ```
+/// use gradflow_graph::{Graph, shape};
+/// use gradflow_nn::Losses;
+///
+/// let graph = Graph::new();
+/// let predicted = graph.placeholder::<f32>("predicted", shape![_, 1]);
+/// let flat = graph.placeholder::<f32>("flat", shape![_]);
+/// assert!(predicted.mse(flat).check().is_err());
+/// assert!(predicted.mse(flat.expand_dims(1)).check().is_ok());
+/// ```
+pub trait Losses: Into<Expr> {
+    /// The squared difference for each element.
+    #[track_caller]
+    fn squared_error(self, targets: impl Operand) -> Expr {
+        against("squared_error", self, targets, |x, y| (x - y).square())
+    }
+
+    /// The mean squared error, a scalar.
+    #[track_caller]
+    fn mse(self, targets: impl Operand) -> Expr {
+        composite("mse", || self.squared_error(targets).mean())
+    }
+
+    /// From logits, the cross-entropy of each element against a probability or a 0/1 label.
+    #[track_caller]
+    fn sigmoid_cross_entropy(self, labels: impl Operand) -> Expr {
+        composite("sigmoid_cross_entropy", || self.weighted_cross_entropy(labels, 1.0))
+    }
+
+    /// [`sigmoid_cross_entropy`](Self::sigmoid_cross_entropy) with the positive label's term scaled.
+    #[track_caller]
+    fn weighted_cross_entropy(self, labels: impl Operand, positive_weight: impl Operand) -> Expr {
+        against("weighted_cross_entropy", self, labels, |x, y| {
+            (y * positive_weight).mul_or_zero((-x).softplus()) + (1.0 - y).mul_or_zero(x.softplus())
+        })
+    }
+
+    /// From logits, each row's cross-entropy against a row of probabilities, such as a one-hot label.
+    #[track_caller]
+    fn softmax_cross_entropy(self, labels: impl Operand) -> Expr {
+        against("softmax_cross_entropy", self, labels, |x, y| -y.mul_or_zero(x.log_softmax()).sum_over(-1))
+    }
+
+    /// From logits, each row's cross-entropy against an integer class. One out of range fails the call.
+    #[track_caller]
+    fn sparse_softmax_cross_entropy(self, classes: impl Operand) -> Expr {
+        let logits = self.into();
+        composite("sparse_softmax_cross_entropy", || {
+            logits.softmax_cross_entropy(logits.indices(classes).one_hot_like(logits))
+        })
+    }
+
+    /// From probabilities, each row's cross-entropy against a row of probabilities.
+    #[track_caller]
+    fn cross_entropy(self, labels: impl Operand) -> Expr {
+        against("cross_entropy", self, labels, |p, y| -y.mul_or_zero(p.log()).sum_over(-1))
+    }
+
+    /// From probabilities, the cross-entropy of each element against a probability or a 0/1 label.
+    #[track_caller]
+    fn binary_cross_entropy(self, labels: impl Operand) -> Expr {
+        against("binary_cross_entropy", self, labels, |p, y| {
+            -(y.mul_or_zero(p.log()) + (1.0 - y).mul_or_zero((1.0 - p).log()))
+        })
+    }
+
+    /// The sum of absolute values.
+    #[track_caller]
+    fn l1_loss(self) -> Expr {
+        composite("l1_loss", || self.into().abs().sum())
+    }
+
+    /// Half the sum of squares, as in TensorFlow.
+    #[track_caller]
+    fn l2_loss(self) -> Expr {
+        composite("l2_loss", || 0.5 * self.into().square().sum())
+    }
+
+    /// The share of rows whose highest score is at the label: an integer class, or a one-hot row.
+    #[track_caller]
+    fn accuracy(self, labels: impl Operand) -> Expr {
+        let scores: Expr = self.into();
+        scores.compose("accuracy", |_, node| {
+            if node.output.shape.last() == Some(1) {
+                return Err("one score a row always wins; compare it with a threshold, as in `p.greater(0.5)`".into());
+            }
+            let labels = scores.indices(labels);
+            let one_hot = match labels.node() {
+                Ok(given) if given.output.dtype.is_integer() && given.output.shape.rank() != node.output.shape.rank() => {
+                    labels.one_hot_like(scores)
+                }
+                _ => labels.same_shape_as(scores),
+            };
+            Ok(scores.argmax(-1).equal(one_hot.argmax(-1)).cast_like(scores).mean())
+        })
+    }
+}
+
+impl Losses for Expr {}
+impl Losses for gradflow_graph::Variable {}
+
+#[track_caller]
+fn against(name: &'static str, x: impl Into<Expr>, targets: impl Operand, loss: impl FnOnce(Expr, Expr) -> Expr) -> Expr {
+    let x = x.into();
+    composite(name, || loss(x, x.operand(targets).same_shape_as(x).cast_like(x)))
+}

@@ -1,0 +1,25 @@
+use gradflow_graph::{GraphError, Shape};
+
+/// Why an optimizer step could not be built.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum OptimError {
+    /// The loss or an update holds a mistake.
+    #[error(transparent)]
+    Graph(#[from] GraphError),
+    /// The named variable would never change.
+    #[error(
+        "no gradient reaches `{0}`: the loss ignores it, or reads it only through ops such as argmax, comparisons \
+         and casts to integers; to leave it untrained, wrap it in `stop_gradient` or choose variables with `minimize_over`"
+    )]
+    NoGradient(String),
+    /// There is nothing to update.
+    #[error("there is nothing to train: the loss reads no trainable variable")]
+    NoVariables,
+    /// The named variable is listed more than once.
+    #[error("`{0}` is listed twice; list each variable once")]
+    Repeated(String),
+    /// The loss has this shape.
+    #[error("the loss must be one number, but its shape is {0}; reduce it with `.mean()` or `.sum()`")]
+    NotScalar(Shape),
+}
