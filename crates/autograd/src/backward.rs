@@ -28,7 +28,9 @@ pub fn connected_gradients(y: Expr, xs: &[Expr]) -> Result<Vec<Option<Expr>>, Gr
     for &end in xs.iter().chain([&y]) {
         let node = graph.resolve(end)?;
         if !node.output.dtype.is_float() {
-            graph.invalid("gradient", format!("needs floats, but `{}` is {}", node.name(), node.output)).check()?;
+            graph
+                .invalid("gradient", format!("needs floats, but `{}` is {}", node.name(), node.output))
+                .check()?;
         }
     }
     let sources: HashSet<NodeId> = xs.iter().map(|&x| graph.id_of(x)).collect::<Result<_, _>>()?;
@@ -37,7 +39,9 @@ pub fn connected_gradients(y: Expr, xs: &[Expr]) -> Result<Vec<Option<Expr>>, Gr
     // Where training and predicting take different paths, each gets a backward pass of its own.
     // Sending zeros down the unused path would cost time, and could turn its infinities into NaN.
     let training = Walk { graph: &graph, sources: &sources, branch: Branch::Training }.backward(&last);
-    let predicting = training.forks.then(|| Walk { graph: &graph, sources: &sources, branch: Branch::Predicting }.backward(&last));
+    let predicting = training
+        .forks
+        .then(|| Walk { graph: &graph, sources: &sources, branch: Branch::Predicting }.backward(&last));
     let joined = |&x: &Expr| {
         let id = graph.id_of(x)?;
         let when_training = training.totals.get(&id).copied();
@@ -86,10 +90,14 @@ impl Walk<'_> {
         let (graph, ancestors) = (self.graph, self.ancestors(last));
         let (mut depends, mut forks) = (self.sources.clone(), false);
         for node in ancestors.values() {
-            if node.output.dtype.is_float() && self.read_inputs(node).any(|(_, input)| depends.contains(&input)) {
+            if node.output.dtype.is_float()
+                && self.read_inputs(node).any(|(_, input)| depends.contains(&input))
+            {
                 depends.insert(node.id);
             }
-            forks = forks || matches!(node.op, Op::IfTraining) && (depends.contains(&node.id) || self.reads_source(node.inputs[1]));
+            forks = forks
+                || matches!(node.op, Op::IfTraining)
+                    && (depends.contains(&node.id) || self.reads_source(node.inputs[1]));
         }
 
         let seed = graph.derive_from(last, "gradients", || graph.expr(last.id).ones_like());
@@ -99,7 +107,9 @@ impl Walk<'_> {
             let inputs: Vec<Expr> = node.inputs.iter().map(|&input| graph.expr(input)).collect();
             for (at, input) in self.read_inputs(node).filter(|(_, input)| depends.contains(input)) {
                 graph.derive_from(node, "gradients", || {
-                    let Some(part) = rule(graph, &node.op, &inputs, at, graph.expr(node.id), upstream) else { return };
+                    let Some(part) = rule(graph, &node.op, &inputs, at, graph.expr(node.id), upstream) else {
+                        return;
+                    };
                     totals.entry(input).and_modify(|total| *total = *total + part).or_insert(part);
                 });
             }
@@ -116,7 +126,9 @@ impl Walk<'_> {
     fn read_inputs<'a>(&self, node: &'a Node) -> impl Iterator<Item = (usize, NodeId)> + use<'a> {
         let positions = match (&node.op, self.branch) {
             (Op::StopGradient, _) => 0..0,
-            (Op::Rewritten, _) if node.inputs[2..].iter().any(|bypassed| self.sources.contains(bypassed)) => 1..2,
+            (Op::Rewritten, _) if node.inputs[2..].iter().any(|bypassed| self.sources.contains(bypassed)) => {
+                1..2
+            }
             (Op::IfTraining, Branch::Predicting) => 1..2,
             (Op::IfTraining | Op::Rewritten | Op::After | Op::Assert(_), _) => 0..1,
             _ => 0..node.inputs.len(),

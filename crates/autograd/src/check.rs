@@ -9,7 +9,9 @@ use crate::gradients;
 #[non_exhaustive]
 pub enum CheckError {
     /// A gradient is wrong.
-    #[error("the gradient for `{input}` is {analytic} at position {index}, but finite differences give {numeric}")]
+    #[error(
+        "the gradient for `{input}` is {analytic} at position {index}, but finite differences give {numeric}"
+    )]
     Mismatch {
         /// The name of the input.
         input: String,
@@ -57,7 +59,8 @@ pub fn check_gradients<E: Into<BoxError>>(
     feeds: &[Feed<'_>],
     mut evaluate: impl FnMut(Expr, &[Feed<'_>]) -> Result<Tensor, E>,
 ) -> Result<(), CheckError> {
-    let mut evaluate = |expr, feeds: &[Feed<'_>]| evaluate(expr, feeds).map_err(|e| CheckError::Evaluation(e.into()));
+    let mut evaluate =
+        |expr, feeds: &[Feed<'_>]| evaluate(expr, feeds).map_err(|e| CheckError::Evaluation(e.into()));
     // Unequal weights, since a plain sum hides errors that cancel, as all do after a softmax.
     let weights = 1.0 + 0.5 * y.ones_like().reshape([-1]).cumsum(0).sin();
     let objective = (y.reshape([-1]) * weights).sum();
@@ -79,7 +82,8 @@ pub fn check_gradients<E: Into<BoxError>>(
             let step = step * centre.abs().max(1.0);
             let mut objective_at = |value| {
                 point[index] = value;
-                let mut moved: Vec<Feed<'_>> = feeds.iter().map(|feed| feed.target.feed(&feed.values)).collect();
+                let mut moved: Vec<Feed<'_>> =
+                    feeds.iter().map(|feed| feed.target.feed(&feed.values)).collect();
                 moved[at].values = Values::new(values.dims(), &point)?;
                 Ok::<f64, CheckError>(evaluate(objective, &moved)?.item()?)
             };

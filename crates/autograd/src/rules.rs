@@ -10,7 +10,8 @@ use gradflow_graph::{
 pub(crate) fn rule(graph: &Graph, op: &Op, inputs: &[Expr], at: usize, y: Expr, g: Expr) -> Option<Expr> {
     let x = inputs[at];
     Some(match (op, at) {
-        (Op::Identity | Op::SameShape | Op::Assert(_) | Op::After, 0) | (Op::Rewritten | Op::IfTraining, _) => g,
+        (Op::Identity | Op::SameShape | Op::Assert(_) | Op::After, 0)
+        | (Op::Rewritten | Op::IfTraining, _) => g,
         (Op::Unary(op), _) => unary(*op, x, y, g)?,
         (Op::Binary(op), _) => unbroadcast(binary(*op, inputs[0], inputs[1], at, y, g)?, x),
         (Op::Select, 1) => unbroadcast(inputs[0].select(g, 0), x),
@@ -38,7 +39,9 @@ pub(crate) fn rule(graph: &Graph, op: &Op, inputs: &[Expr], at: usize, y: Expr, 
             let parts = inputs[1..].iter().enumerate();
             graph.concat(parts.map(|(i, part)| if i == *index { g } else { part.zeros_like() }), *axis)
         }
-        (Op::Gather(axis, indexing), _) => x.zeros_like().primitive(Op::ScatterAdd(*axis, *indexing), &[inputs[1], g]),
+        (Op::Gather(axis, indexing), _) => {
+            x.zeros_like().primitive(Op::ScatterAdd(*axis, *indexing), &[inputs[1], g])
+        }
         (Op::ScatterAdd(..), 0) => g,
         (Op::ScatterAdd(axis, indexing), _) => g.primitive(Op::Gather(*axis, *indexing), &[inputs[1]]),
         (Op::SumDuplicates, _) => inputs[0].primitive(Op::SumDuplicates, &[g]),
@@ -47,7 +50,10 @@ pub(crate) fn rule(graph: &Graph, op: &Op, inputs: &[Expr], at: usize, y: Expr, 
         (Op::Assign(_), _) => unbroadcast(g, x),
         (Op::Custom(op), _) => match op.gradient(at, inputs, y, g) {
             Some(gradient) => gradient.same_shape_as(x).cast_like(x),
-            None => graph.invalid(op.name(), format!("has no gradient for input {at}; write one, or use `stop_gradient`")),
+            None => graph.invalid(
+                op.name(),
+                format!("has no gradient for input {at}; write one, or use `stop_gradient`"),
+            ),
         },
         _ => return None,
     })

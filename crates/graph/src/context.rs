@@ -84,7 +84,8 @@ impl Graph {
 
     /// Puts the nodes that `build` adds in the top-level scope `name`, and blames them on `node`'s line.
     pub fn derive_from<R>(&self, node: &Node, name: &str, build: impl FnOnce() -> R) -> R {
-        Context { scope: Some((self.id(), name.into())), blame: Some((node.part_of, node.place)) }.during(build)
+        Context { scope: Some((self.id(), name.into())), blame: Some((node.part_of, node.place)) }
+            .during(build)
     }
 
     fn in_scope<R>(&self, scope: Arc<str>, build: impl FnOnce() -> R) -> R {

@@ -13,7 +13,8 @@ impl Graph {
     /// assert!(graph.to_dot().contains("n0 -> n1"));
     /// ```
     pub fn to_dot(&self) -> String {
-        let mut dot = String::from("digraph {\n  node [shape=box, style=\"rounded,filled\", fontname=sans];\n");
+        let mut dot =
+            String::from("digraph {\n  node [shape=box, style=\"rounded,filled\", fontname=sans];\n");
         for node in self.nodes() {
             let (colour, detail) = match &node.op {
                 Op::Placeholder => ("lightblue", node.output.to_string()),

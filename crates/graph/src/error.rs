@@ -27,7 +27,9 @@ pub enum GraphError {
         cause: String,
     },
     /// The handle has outlived its graph.
-    #[error("this expression's graph was dropped; keep the `Graph` or a `Session` while you use its expressions")]
+    #[error(
+        "this expression's graph was dropped; keep the `Graph` or a `Session` while you use its expressions"
+    )]
     Stale,
     /// The handle is not of the graph that it was used with.
     #[error("this expression belongs to another graph; an op or a session takes expressions of one `Graph`")]

@@ -115,7 +115,11 @@ impl Expr {
     /// Builds a [`composite`](crate::composite) op that needs the graph or this node, unless it is
     /// poisoned. An error from `build` poisons the result.
     #[track_caller]
-    pub fn compose(self, name: &'static str, build: impl FnOnce(&Graph, &Node) -> Result<Self, String>) -> Self {
+    pub fn compose(
+        self,
+        name: &'static str,
+        build: impl FnOnce(&Graph, &Node) -> Result<Self, String>,
+    ) -> Self {
         let (Ok(graph), Ok(node)) = (self.graph(), self.node()) else { return self };
         crate::composite(name, || build(&graph, &node).unwrap_or_else(|cause| graph.invalid(name, cause)))
     }

@@ -185,7 +185,17 @@ impl Graph {
         let id = NodeId(store.nodes.len() as u32);
         store.named.extend(given_name.clone().map(|name| (name, id)));
         let scope = context.scope(self);
-        store.nodes.push(Arc::new(Node { id, op, inputs, output, place, trains, given_name, scope, part_of }));
+        store.nodes.push(Arc::new(Node {
+            id,
+            op,
+            inputs,
+            output,
+            place,
+            trains,
+            given_name,
+            scope,
+            part_of,
+        }));
         self.expr(id)
     }
 

@@ -20,10 +20,16 @@ impl Op {
                 Some(_) => Ok(initial.clone()),
                 None => Err(format!("the starting value must have a known shape, not {}", initial.shape)),
             },
-            (Self::Identity | Self::StopGradient, &[x]) | (Self::After | Self::Rewritten, &[x, ..]) => Ok(x.clone()),
-            (Self::Unary(UnaryOp::Neg | UnaryOp::Abs | UnaryOp::Relu), &[x]) => typed(number(x)?, x.shape.clone()),
+            (Self::Identity | Self::StopGradient, &[x]) | (Self::After | Self::Rewritten, &[x, ..]) => {
+                Ok(x.clone())
+            }
+            (Self::Unary(UnaryOp::Neg | UnaryOp::Abs | UnaryOp::Relu), &[x]) => {
+                typed(number(x)?, x.shape.clone())
+            }
             (Self::Unary(_) | Self::Random { .. }, &[x]) => typed(float(x)?, x.shape.clone()),
-            (Self::Binary(op), &[left, right]) => typed(binary(*op, left, right)?, broadcast(&left.shape, &right.shape)?),
+            (Self::Binary(op), &[left, right]) => {
+                typed(binary(*op, left, right)?, broadcast(&left.shape, &right.shape)?)
+            }
             (Self::Select, &[condition, a, b]) => {
                 boolean(condition)?;
                 typed(same_dtype(a, b)?, broadcast(&condition.shape, &broadcast(&a.shape, &b.shape)?)?)
@@ -39,7 +45,9 @@ impl Op {
                 typed(DType::I64, squeezed(&reduced(&x.shape, Reduction::Max, &axes)?, &axes)?)
             }
             (Self::CumSum(axis, _), &[x]) => typed(number(x)?, along(&x.shape, *axis, |_, _| Ok(()))?),
-            (Self::Softmax(axis) | Self::LogSoftmax(axis), &[x]) => typed(float(x)?, along(&x.shape, *axis, |_, _| Ok(()))?),
+            (Self::Softmax(axis) | Self::LogSoftmax(axis), &[x]) => {
+                typed(float(x)?, along(&x.shape, *axis, |_, _| Ok(()))?)
+            }
             (Self::MatMul, &[left, right]) => {
                 number(left)?;
                 typed(same_dtype(left, right)?, product(&left.shape, &right.shape)?)
@@ -50,22 +58,34 @@ impl Op {
                 _ => typed(x.dtype, like.shape.clone()),
             },
             (Self::Broadcast(Target::Sizes(sizes)), &[x]) => {
-                let target: Option<Shape> = sizes.iter().map(|&size| size.try_into().ok().map(Some)).collect();
-                typed(x.dtype, stretches_to(&x.shape, &target.ok_or(format!("{sizes:?} has a negative size"))?)?)
+                let target: Option<Shape> =
+                    sizes.iter().map(|&size| size.try_into().ok().map(Some)).collect();
+                typed(
+                    x.dtype,
+                    stretches_to(&x.shape, &target.ok_or(format!("{sizes:?} has a negative size"))?)?,
+                )
             }
-            (Self::Broadcast(Target::Like), &[x, like]) => typed(x.dtype, stretches_to(&x.shape, &like.shape)?),
+            (Self::Broadcast(Target::Like), &[x, like]) => {
+                typed(x.dtype, stretches_to(&x.shape, &like.shape)?)
+            }
             (Self::Reshape(Target::Computed) | Self::Broadcast(Target::Computed), &[x, sizes]) => {
                 typed(x.dtype, of_rank(sizes)?)
             }
             (Self::Squeeze(axes), &[x]) => typed(x.dtype, squeezed(&x.shape, axes)?),
-            (Self::ExpandDims(axis), &[x]) => typed(x.dtype, edited(&x.shape, |sizes| {
-                sizes.insert(resolve_axis(*axis, sizes.len() + 1)?, Some(1));
-                Ok(())
-            })?),
-            (Self::Transpose(permutation), &[x]) => typed(x.dtype, edited(&x.shape, |sizes| {
-                *sizes = permutation.order(sizes.len())?.iter().map(|&axis| sizes[axis]).collect();
-                Ok(())
-            })?),
+            (Self::ExpandDims(axis), &[x]) => typed(
+                x.dtype,
+                edited(&x.shape, |sizes| {
+                    sizes.insert(resolve_axis(*axis, sizes.len() + 1)?, Some(1));
+                    Ok(())
+                })?,
+            ),
+            (Self::Transpose(permutation), &[x]) => typed(
+                x.dtype,
+                edited(&x.shape, |sizes| {
+                    *sizes = permutation.order(sizes.len())?.iter().map(|&axis| sizes[axis]).collect();
+                    Ok(())
+                })?,
+            ),
             (Self::Slice(span), &[x]) => typed(x.dtype, sliced(&x.shape, *span)?),
             (Self::Unslice(span), &[x, like]) => {
                 merge(&x.shape, &sliced(&like.shape, *span)?)?;
@@ -76,7 +96,9 @@ impl Op {
                 merge(&whole.shape, &joined(parts, *axis)?.shape)?;
                 typed(whole.dtype, parts[*index].shape.clone())
             }
-            (Self::Gather(axis, indexing), &[x, indices]) => typed(x.dtype, gathered(x, indices, *axis, *indexing)?),
+            (Self::Gather(axis, indexing), &[x, indices]) => {
+                typed(x.dtype, gathered(x, indices, *axis, *indexing)?)
+            }
             (Self::ScatterAdd(axis, indexing), &[base, indices, updates]) => {
                 merge(&updates.shape, &gathered(base, indices, *axis, *indexing)?)?;
                 number(base)?;
@@ -96,11 +118,14 @@ impl Op {
                     Ok(())
                 })?;
                 let (labels, scores) = (&labels.shape, &like.shape);
-                rows.merge(labels).map_err(|_| format!("the labels are {labels}, but scores of {scores} need {rows}"))?;
+                rows.merge(labels)
+                    .map_err(|_| format!("the labels are {labels}, but scores of {scores} need {rows}"))?;
                 Ok(like.clone())
             }
             (Self::Dims, &[x]) => typed(DType::I64, Shape::from_iter([x.shape.rank()])),
-            (Self::Count(axes), &[x]) => reduced(&x.shape, Reduction::Sum, axes).and(typed(DType::I64, Shape::scalar())),
+            (Self::Count(axes), &[x]) => {
+                reduced(&x.shape, Reduction::Sum, axes).and(typed(DType::I64, Shape::scalar()))
+            }
             (Self::SameShape, &[x, like]) => typed(x.dtype, merge(&x.shape, &like.shape)?),
             (Self::Assert(_), &[x, condition]) => boolean(condition).and(Ok(x.clone())),
             (Self::IfTraining, &[a, b]) => typed(same_dtype(a, b)?, in_common(&a.shape, &b.shape)),
@@ -118,16 +143,20 @@ impl Op {
                 typed(DType::Bool, Shape::scalar())
             }
             (Self::Step, _) => typed(DType::Bool, Shape::scalar()),
-            (Self::Custom(op), _) => {
-                op.output(&inputs.iter().map(|&input| input.clone()).collect::<Vec<_>>()).map_err(|e| e.to_string())
-            }
+            (Self::Custom(op), _) => op
+                .output(&inputs.iter().map(|&input| input.clone()).collect::<Vec<_>>())
+                .map_err(|e| e.to_string()),
             _ => Err(format!("cannot take {} inputs", inputs.len())),
         }
     }
 }
 
 fn of_kind(x: &TensorType, fits: bool, kind: &str, example: DType) -> Checked<DType> {
-    if fits { Ok(x.dtype) } else { Err(format!("needs {kind}, not {x}; convert with `.cast::<{example}>()`")) }
+    if fits {
+        Ok(x.dtype)
+    } else {
+        Err(format!("needs {kind}, not {x}; convert with `.cast::<{example}>()`"))
+    }
 }
 
 fn float(x: &TensorType) -> Checked<DType> {
@@ -191,7 +220,9 @@ fn stretches_to(from: &Shape, to: &Shape) -> Checked<Shape> {
 
 fn in_common(a: &Shape, b: &Shape) -> Shape {
     match (a.dims(), b.dims()) {
-        (Some(a), Some(b)) if a.len() == b.len() => a.iter().zip(b).map(|(a, b)| a.filter(|_| a == b)).collect(),
+        (Some(a), Some(b)) if a.len() == b.len() => {
+            a.iter().zip(b).map(|(a, b)| a.filter(|_| a == b)).collect()
+        }
         _ => Shape::unknown(),
     }
 }
@@ -208,7 +239,9 @@ fn of_rank(sizes: &TensorType) -> Checked<Shape> {
 
 fn reduced(shape: &Shape, reduction: Reduction, axes: &Axes) -> Checked<Shape> {
     edited(shape, |sizes| {
-        for (size, _) in axes.mask(sizes.len())?.into_iter().zip(sizes).map(|(m, size)| (size, m)).filter(|(_, m)| *m) {
+        for (size, _) in
+            axes.mask(sizes.len())?.into_iter().zip(sizes).map(|(m, size)| (size, m)).filter(|(_, m)| *m)
+        {
             if size.replace(1) == Some(0) && reduction != Reduction::Sum {
                 return Err("an empty axis has no largest or smallest element".into());
             }
@@ -234,9 +267,12 @@ fn squeezed(shape: &Shape, axes: &Axes) -> Checked<Shape> {
 fn product(left: &Shape, right: &Shape) -> Checked<Shape> {
     let cannot = |why: &str| format!("cannot multiply {left} by {right}: {why}");
     if [left, right].iter().any(|side| side.rank().is_some_and(|rank| rank < 2)) {
-        return Err(cannot("each needs two dimensions or more; `expand_dims` makes a row or a column of a vector"));
+        return Err(cannot(
+            "each needs two dimensions or more; `expand_dims` makes a row or a column of a vector",
+        ));
     }
-    let (Some([left_batch @ .., rows, inner]), Some([right_batch @ .., depth, columns])) = (left.dims(), right.dims())
+    let (Some([left_batch @ .., rows, inner]), Some([right_batch @ .., depth, columns])) =
+        (left.dims(), right.dims())
     else {
         return Ok(Shape::unknown());
     };
@@ -245,8 +281,10 @@ fn product(left: &Shape, right: &Shape) -> Checked<Shape> {
     {
         return Err(cannot(&format!("the left has {inner} columns and the right {depth} rows")));
     }
-    let [left_batch, right_batch] = [left_batch, right_batch].map(|sizes| sizes.iter().copied().collect::<Shape>());
-    let batch = left_batch.broadcast(&right_batch).map_err(|_| cannot("the batch dimensions do not broadcast"))?;
+    let [left_batch, right_batch] =
+        [left_batch, right_batch].map(|sizes| sizes.iter().copied().collect::<Shape>());
+    let batch =
+        left_batch.broadcast(&right_batch).map_err(|_| cannot("the batch dimensions do not broadcast"))?;
     Ok(batch.dims().unwrap_or_default().iter().chain([rows, columns]).copied().collect())
 }
 
@@ -262,7 +300,9 @@ fn reshaped(shape: &Shape, sizes: &[i64]) -> Checked<Shape> {
     let rest = match (count(shape), element_count(&given)) {
         (None, Some(_)) => None,
         (Some(total), Some(part)) if given.len() == sizes.len() && total == part => None,
-        (Some(total), Some(part)) if given.len() < sizes.len() && part > 0 && total % part == 0 => Some(total / part),
+        (Some(total), Some(part)) if given.len() < sizes.len() && part > 0 && total % part == 0 => {
+            Some(total / part)
+        }
         _ => return Err(cannot_reshape(shape, &sizes)),
     };
     Ok(sizes.iter().map(|&size| size.try_into().ok().or(rest)).collect())
@@ -273,7 +313,10 @@ fn sliced(shape: &Shape, span: Span) -> Checked<Shape> {
         sizes[axis] = match sizes[axis] {
             Some(size) => Some(span.range(size)?.len()),
             None if span.start < 0 && span.end.is_none() => Some(span.start.unsigned_abs()),
-            None => span.end.filter(|&end| (end < 0) == (span.start < 0)).and_then(|end| (end - span.start).try_into().ok()),
+            None => span
+                .end
+                .filter(|&end| (end < 0) == (span.start < 0))
+                .and_then(|end| (end - span.start).try_into().ok()),
         };
         Ok(())
     })

@@ -36,11 +36,13 @@ pub use context::composite;
 pub use custom::{BoxError, CustomOp};
 pub use error::{GraphError, Place};
 pub use expr::{Expr, Feed, Operand};
-pub use gradflow_tensor::{Dims, element_count, ndarray, with_dtype};
 pub use gradflow_tensor::{DType, Element, Shape, Tensor, TensorError, Values, shape, tensor};
+pub use gradflow_tensor::{Dims, element_count, ndarray, with_dtype};
 pub use graph::Graph;
 pub use node::{Node, NodeId, TensorType};
 pub use op::{
-    AssignMode, BinaryOp, Direction, Distribution, Indexing, Op, Permutation, Reduction, Role, Span, Target, UnaryOp,
+    AssignMode, BinaryOp, Direction, Distribution, Indexing, Op, Permutation, Reduction, Role, Span, Target,
+    UnaryOp,
 };
+pub use ops::Mode;
 pub use variable::Variable;

@@ -102,7 +102,9 @@ impl Permutation {
     /// The order for a tensor of this rank.
     pub fn order(&self, rank: usize) -> Result<Vec<usize>, String> {
         match self {
-            Self::LastTwo if rank < 2 => Err(format!("needs at least two dimensions, but the rank is {rank}")),
+            Self::LastTwo if rank < 2 => {
+                Err(format!("needs at least two dimensions, but the rank is {rank}"))
+            }
             Self::LastTwo => Ok((0..rank - 2).chain([rank - 1, rank - 2]).collect()),
             Self::Order(order) if order.len() == rank && (0..rank).all(|axis| order.contains(&axis)) => {
                 Ok(order.clone())
@@ -258,7 +260,9 @@ impl Op {
             (Self::Variable { .. }, _) => Role::Initial,
             (Self::Random { .. } | Self::Dims | Self::Count(_), _) => Role::Shape,
             (Self::Reshape(Target::Like) | Self::Broadcast(Target::Like), 1) => Role::Shape,
-            (Self::SumLike | Self::Unslice(_) | Self::Part { .. } | Self::OneHot | Self::SameShape, 1..) => Role::Shape,
+            (Self::SumLike | Self::Unslice(_) | Self::Part { .. } | Self::OneHot | Self::SameShape, 1..) => {
+                Role::Shape
+            }
             _ => Role::Value,
         }
     }

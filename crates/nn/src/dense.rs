@@ -62,7 +62,9 @@ impl Layer for Dense {
     fn build(&self, x: Expr, _: Mode) -> Expr {
         x.compose("dense", |graph, node| {
             let (dtype, shape) = (node.output.dtype, &node.output.shape);
-            let inputs = shape.last().ok_or(format!("the input's last size must be known, as in [?, 784], not {shape}"))?;
+            let inputs = shape
+                .last()
+                .ok_or(format!("the input's last size must be known, as in [?, 784], not {shape}"))?;
             if !dtype.is_float() {
                 return Err(format!("needs floats, not {}; convert with `.cast::<f32>()`", node.output));
             }
@@ -71,7 +73,10 @@ impl Layer for Dense {
                     graph.variable_from(name, start.initial(graph, dtype, dims))
                 };
                 let weights = make("weights", &*self.weights_start, &[inputs, self.units]);
-                [weights].into_iter().chain(self.bias_start.as_deref().map(|start| make("bias", start, &[self.units]))).collect()
+                [weights]
+                    .into_iter()
+                    .chain(self.bias_start.as_deref().map(|start| make("bias", start, &[self.units])))
+                    .collect()
             });
             let product = match shape.rank() {
                 Some(1) => x.expand_dims(0).matmul(variables[0]).squeeze(0),

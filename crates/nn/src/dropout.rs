@@ -46,7 +46,9 @@ impl Layer for Dropout {
             let keep = match self.0 {
                 Strength::Rate(0.0) => return Ok(x),
                 Strength::Rate(rate @ 0.0..1.0) => x.operand(1.0 - rate),
-                Strength::Rate(rate) => return Err(format!("the rate is the share dropped, in [0, 1), not {rate}")),
+                Strength::Rate(rate) => {
+                    return Err(format!("the rate is the share dropped, in [0, 1), not {rate}"));
+                }
                 Strength::Keep(keep) => {
                     let valid = keep.greater(0) & keep.less_equal(1);
                     keep.assert(valid, "the keep probability must be above 0 and at most 1").cast_like(x)

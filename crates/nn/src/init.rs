@@ -75,7 +75,9 @@ impl Initializer for Init {
             Self::Constant(value) => filled(value),
             Self::Uniform(low, high) if low <= high && (high - low).is_finite() => uniform(low, high),
             Self::Normal(deviation @ 0.0..=f64::MAX) => draw(Distribution::Normal) * deviation,
-            Self::TruncatedNormal(deviation @ 0.0..=f64::MAX) => draw(Distribution::TruncatedNormal) * deviation,
+            Self::TruncatedNormal(deviation @ 0.0..=f64::MAX) => {
+                draw(Distribution::TruncatedNormal) * deviation
+            }
             Self::Uniform(..) | Self::Normal(_) | Self::TruncatedNormal(_) => {
                 graph.invalid("initializer", format!("{self:?} needs a finite spread that is not negative"))
             }

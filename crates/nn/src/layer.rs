@@ -1,30 +1,6 @@
 use std::sync::OnceLock;
 
-use gradflow_graph::{Expr, Graph, Variable};
-
-/// Whether one use of a layer behaves as in training or as in prediction.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub enum Mode {
-    /// Training in a call that runs an optimizer step, and prediction in any other.
-    #[default]
-    FollowCall,
-    /// Always training, as for dropout that samples predictions.
-    Training,
-    /// Always prediction, as for a frozen part of a model.
-    Predicting,
-}
-
-impl Mode {
-    /// Builds whichever of the two forms this mode can need.
-    #[track_caller]
-    pub fn choose(self, training: impl FnOnce() -> Expr, predicting: impl FnOnce() -> Expr) -> Expr {
-        match self {
-            Self::FollowCall => training().if_training(predicting()),
-            Self::Training => training(),
-            Self::Predicting => predicting(),
-        }
-    }
-}
+use gradflow_graph::{Expr, Graph, Mode, Variable};
 
 /// A piece of a network.
 ///
@@ -80,7 +56,7 @@ pub trait Apply: Into<Expr> {
     /// The output of `layer`, or of `&layer`, for this input.
     #[track_caller]
     fn apply(self, layer: impl Layer) -> Expr {
-        self.apply_in(Mode::FollowCall, layer)
+        self.apply_in(Mode::Auto, layer)
     }
 
     /// [`apply`](Self::apply), overriding whether this use of the layer is training.
@@ -99,7 +75,12 @@ pub struct Weights(OnceLock<Vec<Variable>>);
 
 impl Weights {
     /// The variables. The first call runs `make` in a new name scope such as `dense` or `dense_1`.
-    pub fn get_or_make(&self, graph: &Graph, scope: &str, make: impl FnOnce() -> Vec<Variable>) -> &[Variable] {
+    pub fn get_or_make(
+        &self,
+        graph: &Graph,
+        scope: &str,
+        make: impl FnOnce() -> Vec<Variable>,
+    ) -> &[Variable] {
         self.0.get_or_init(|| graph.fresh_scope(scope, make))
     }
 

@@ -24,7 +24,8 @@ mod sequential;
 
 pub use dense::Dense;
 pub use dropout::Dropout;
+pub use gradflow_graph::Mode;
 pub use init::{Init, Initializer};
-pub use layer::{Apply, Layer, Mode, Weights};
+pub use layer::{Apply, Layer, Weights};
 pub use losses::Losses;
 pub use sequential::Sequential;

@@ -89,11 +89,16 @@ pub trait Losses: Into<Expr> {
         let scores: Expr = self.into();
         scores.compose("accuracy", |_, node| {
             if node.output.shape.last() == Some(1) {
-                return Err("one score a row always wins; compare it with a threshold, as in `p.greater(0.5)`".into());
+                return Err(
+                    "one score a row always wins; compare it with a threshold, as in `p.greater(0.5)`".into(),
+                );
             }
             let labels = scores.indices(labels);
             let one_hot = match labels.node() {
-                Ok(given) if given.output.dtype.is_integer() && given.output.shape.rank() != node.output.shape.rank() => {
+                Ok(given)
+                    if given.output.dtype.is_integer()
+                        && given.output.shape.rank() != node.output.shape.rank() =>
+                {
                     labels.one_hot_like(scores)
                 }
                 _ => labels.same_shape_as(scores),
@@ -107,7 +112,12 @@ impl Losses for Expr {}
 impl Losses for gradflow_graph::Variable {}
 
 #[track_caller]
-fn against(name: &'static str, x: impl Into<Expr>, targets: impl Operand, loss: impl FnOnce(Expr, Expr) -> Expr) -> Expr {
+fn against(
+    name: &'static str,
+    x: impl Into<Expr>,
+    targets: impl Operand,
+    loss: impl FnOnce(Expr, Expr) -> Expr,
+) -> Expr {
     let x = x.into();
     composite(name, || loss(x, x.operand(targets).same_shape_as(x).cast_like(x)))
 }

@@ -41,7 +41,11 @@ pub trait Optimizer: UpdateRule {
 
     /// [`minimize`](Self::minimize) over these variables only.
     #[track_caller]
-    fn minimize_over(&self, loss: Expr, variables: impl IntoIterator<Item = Variable>) -> Result<Expr, OptimError> {
+    fn minimize_over(
+        &self,
+        loss: Expr,
+        variables: impl IntoIterator<Item = Variable>,
+    ) -> Result<Expr, OptimError> {
         self.apply_gradients(self.compute_gradients_over(loss, variables)?)
     }
 
@@ -63,7 +67,8 @@ pub trait Optimizer: UpdateRule {
             return Err(OptimError::NotScalar(shape));
         }
         let variables: Vec<Variable> = variables.into_iter().collect();
-        let found = connected_gradients(loss, &variables.iter().map(|&variable| *variable).collect::<Vec<_>>())?;
+        let found =
+            connected_gradients(loss, &variables.iter().map(|&variable| *variable).collect::<Vec<_>>())?;
         let pair = |(variable, value): (Variable, Option<Expr>)| match value {
             Some(value) => Ok(Gradient { variable, value }),
             None => Err(OptimError::NoGradient(variable.name()?)),
@@ -80,7 +85,8 @@ pub trait Optimizer: UpdateRule {
         if let Some(repeated) = gradients.iter().find(|gradient| !seen.insert(gradient.variable)) {
             return Err(OptimError::Repeated(repeated.variable.name()?));
         }
-        let mut step = StepUnderWay { graph: graph.clone(), powers: Default::default(), assignments: Vec::new() };
+        let mut step =
+            StepUnderWay { graph: graph.clone(), powers: Default::default(), assignments: Vec::new() };
         let build = || {
             gradients.iter().for_each(|&gradient| update_variable(self, gradient, &mut step));
             graph.step(step.assignments)
@@ -94,18 +100,26 @@ impl<R: UpdateRule + ?Sized> Optimizer for R {}
 fn update_variable(rule: &(impl UpdateRule + ?Sized), gradient: Gradient, step: &mut StepUnderWay) {
     let Gradient { variable, value: dense } = gradient;
     let fits = dense.shape().is_ok() && dense.shape() == variable.shape();
-    let assignment = match (fits && rule.skips_zero_gradients()).then(|| as_rows(&step.graph, dense)).flatten() {
-        Some(rows) => {
-            // Every repeat of an index gets the same total, so all of them write the same row.
-            let gradient = rows.indices.primitive(Op::SumDuplicates, &[rows.values]);
-            let value = variable.gather(rows.indices, 0);
-            let decrement = rule.decrement(&mut Update { value, gradient, variable, rows: Some(rows.indices), step });
-            variable.assign_rows(rows.indices, value - decrement)
-        }
-        None => {
-            let gradient = dense.same_shape_as(*variable);
-            variable.assign_sub(rule.decrement(&mut Update { value: *variable, gradient, variable, rows: None, step }))
-        }
-    };
+    let assignment =
+        match (fits && rule.skips_zero_gradients()).then(|| as_rows(&step.graph, dense)).flatten() {
+            Some(rows) => {
+                // Every repeat of an index gets the same total, so all of them write the same row.
+                let gradient = rows.indices.primitive(Op::SumDuplicates, &[rows.values]);
+                let value = variable.gather(rows.indices, 0);
+                let decrement =
+                    rule.decrement(&mut Update { value, gradient, variable, rows: Some(rows.indices), step });
+                variable.assign_rows(rows.indices, value - decrement)
+            }
+            None => {
+                let gradient = dense.same_shape_as(*variable);
+                variable.assign_sub(rule.decrement(&mut Update {
+                    value: *variable,
+                    gradient,
+                    variable,
+                    rows: None,
+                    step,
+                }))
+            }
+        };
     step.assignments.push(assignment);
 }

@@ -24,7 +24,8 @@ pub(crate) fn as_rows(graph: &Graph, gradient: Expr) -> Option<Rows> {
         });
     }
     let dims = last.output.shape.known()?;
-    let row_shape: Vec<i64> = [-1].into_iter().chain(dims.get(1..)?.iter().map(|&size| size as i64)).collect();
+    let row_shape: Vec<i64> =
+        [-1].into_iter().chain(dims.get(1..)?.iter().map(|&size| size as i64)).collect();
     if dims.contains(&0) {
         return None;
     }

@@ -102,7 +102,8 @@ impl UpdateRule for Adam {
         let (beta1, beta2) = (u.fraction("beta1", self.beta1), u.fraction("beta2", self.beta2));
         let mean = u.average("mean", 0.0, u.gradient, beta1);
         let square = u.average("square", 0.0, u.gradient.square(), beta2);
-        let rate = u.size("the rate", self.rate) * (1.0 - u.power("beta2", beta2)).sqrt() / (1.0 - u.power("beta1", beta1));
+        let rate = u.size("the rate", self.rate) * (1.0 - u.power("beta2", beta2)).sqrt()
+            / (1.0 - u.power("beta1", beta1));
         mean * u.narrow(rate) / (square.sqrt() + u.narrow(u.size("epsilon", self.epsilon)))
     }
 }
@@ -185,7 +186,8 @@ impl UpdateRule for Adagrad {
 
     fn decrement(&self, u: &mut Update) -> Expr {
         let squares = u.slot("squares", 0.0);
-        let sum = u.set(squares, u.gradient.square() + *squares) + u.narrow(u.size("initial_sum", self.initial_sum));
+        let sum = u.set(squares, u.gradient.square() + *squares)
+            + u.narrow(u.size("initial_sum", self.initial_sum));
         // With no initial sum, an element that has had no gradient yet would get 0 / 0.
         u.gradient * u.narrow(u.size("the rate", self.rate)) / sum.maximum(f32::MIN_POSITIVE).sqrt()
     }

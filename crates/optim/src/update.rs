@@ -122,7 +122,9 @@ impl Update<'_> {
     fn checked(&self, name: &str, hyper: Hyper, range: std::ops::Range<f64>, wanted: &str) -> Expr {
         match hyper {
             Hyper::Number(number) if range.contains(&number) => self.step.graph.constant::<f64>(number),
-            Hyper::Number(number) => self.step.graph.invalid(name, format!("{name} must be {wanted}, not {number}")),
+            Hyper::Number(number) => {
+                self.step.graph.invalid(name, format!("{name} must be {wanted}, not {number}"))
+            }
             Hyper::Expr(expr) => expr.cast::<f64>(),
         }
     }

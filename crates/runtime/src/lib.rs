@@ -1,1 +1,45 @@
-//! Compiles gradflow graphs into plans and runs them.
+//! Runs gradflow graphs.
+//!
+//! A [`Session`] compiles what is fetched into a [`Plan`]: a short list of fused kernels over planned
+//! memory, which runs with no graph walk, no hashing and no allocation.
+//!
+//! ```
+//! use gradflow_graph::{Graph, shape, tensor};
+//! use gradflow_runtime::Session;
+//!
+//! let graph = Graph::new();
+//! let x = graph.placeholder::<f32>("x", shape![_]);
+//! let total = graph.variable::<f32>("total", 0);
+//! let add = total.assign_add(x.sum());
+//!
+//! let mut session = Session::new(&graph);
+//! let (before, after, doubled) = session.run((total, add, 2.0 * x), [x.feed([1, 2, 3])])?;
+//! assert_eq!((before.item::<f32>()?, after.item::<f32>()?), (0.0, 6.0));
+//! assert_eq!(doubled, tensor![2f32, 4., 6.]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod compiler;
+mod cpu;
+mod epoch;
+mod error;
+mod fetch;
+mod host;
+mod ir;
+mod lower;
+mod machine;
+mod plan;
+mod prepared;
+mod profile;
+mod session;
+
+pub use compiler::{Optimization, Options};
+pub use epoch::Epoch;
+pub use error::RunError;
+pub use fetch::Fetch;
+pub use gradflow_graph::{Expr, Feed, Mode, Tensor, Values};
+pub use gradflow_kernels::{Isa, Threads};
+pub use plan::{Kernel, Plan};
+pub use prepared::Prepared;
+pub use profile::Profile;
+pub use session::{Session, VariableKey};

@@ -68,7 +68,8 @@ impl fmt::Display for Tensor {
         if self.is_empty() {
             return f.write_str("[]");
         }
-        let mut printer = Printer { tensor: self, precision: f.precision(), width: f.width().unwrap_or(0), widest: 0 };
+        let mut printer =
+            Printer { tensor: self, precision: f.precision(), width: f.width().unwrap_or(0), widest: 0 };
         if self.dims().len() > 1 {
             printer.block(&mut String::new(), 0, 0)?;
             printer.width = printer.width.max(printer.widest);

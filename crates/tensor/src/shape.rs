@@ -52,7 +52,8 @@ impl Shape {
     /// Whether a tensor of these dimensions has this shape.
     pub fn admits(&self, dims: &[usize]) -> bool {
         self.dims().is_none_or(|own| {
-            own.len() == dims.len() && own.iter().zip(dims).all(|(own, size)| own.is_none_or(|own| own == *size))
+            own.len() == dims.len()
+                && own.iter().zip(dims).all(|(own, size)| own.is_none_or(|own| own == *size))
         })
     }
 
@@ -73,7 +74,8 @@ impl Shape {
         let (Some(left), Some(right)) = (self.dims(), other.dims()) else {
             return Ok(Self::unknown());
         };
-        let from_end = |dims: &[Option<usize>], back: usize| dims.len().checked_sub(back).map_or(Some(1), |i| dims[i]);
+        let from_end =
+            |dims: &[Option<usize>], back: usize| dims.len().checked_sub(back).map_or(Some(1), |i| dims[i]);
         (1..=left.len().max(right.len()))
             .rev()
             .map(|back| match (from_end(left, back), from_end(right, back)) {
@@ -113,7 +115,8 @@ impl From<Vec<usize>> for Shape {
 impl fmt::Display for Shape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(dims) = self.dims() else { return f.pad("[..]") };
-        let sizes: Vec<_> = dims.iter().map(|size| size.map_or("?".into(), |size| size.to_string())).collect();
+        let sizes: Vec<_> =
+            dims.iter().map(|size| size.map_or("?".into(), |size| size.to_string())).collect();
         f.pad(&format!("[{}]", sizes.join(", ")))
     }
 }

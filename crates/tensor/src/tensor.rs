@@ -93,7 +93,9 @@ impl Tensor {
 
     /// The elements, which must be of type `T`.
     pub fn as_slice<T: Element>(&self) -> Result<&[T], TensorError> {
-        T::storage(&self.data).map(Storage::as_slice).ok_or(TensorError::DType { held: self.dtype(), asked: T::DTYPE })
+        T::storage(&self.data)
+            .map(Storage::as_slice)
+            .ok_or(TensorError::DType { held: self.dtype(), asked: T::DTYPE })
     }
 
     /// The elements, which must be of type `T`, for writing.
@@ -159,7 +161,11 @@ impl Tensor {
 }
 
 pub(crate) fn check_length(dims: &[usize], found: usize) -> Result<(), TensorError> {
-    if element_count(dims) == Some(found) { Ok(()) } else { Err(TensorError::Length { shape: dims.into(), found }) }
+    if element_count(dims) == Some(found) {
+        Ok(())
+    } else {
+        Err(TensorError::Length { shape: dims.into(), found })
+    }
 }
 
 /// An array's elements in row-major order, copied only if they are not so already.

@@ -125,7 +125,11 @@ fn convert<P: Primitive, T: Element>(from: &[P], to: &mut [T]) -> Result<(), Ten
 #[cold]
 fn inexact(value: &dyn Display, index: usize, dtype: DType) -> TensorError {
     let value = value.to_string();
-    if dtype == DType::Bool { TensorError::NotBool { value, index } } else { TensorError::Inexact { value, index, dtype } }
+    if dtype == DType::Bool {
+        TensorError::NotBool { value, index }
+    } else {
+        TensorError::Inexact { value, index, dtype }
+    }
 }
 
 /// An array of any primitive number type, borrowed where it is contiguous.

@@ -2,6 +2,30 @@
 
 use crate::{Expr, Graph, Op, Operand, composite};
 
+/// Whether a call, or one use of a layer, behaves as in training or as in prediction.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Mode {
+    /// Training in a call that runs an optimizer step, and prediction in any other.
+    #[default]
+    Auto,
+    /// Always training, as for dropout that samples predictions.
+    Training,
+    /// Always prediction, as for a frozen part of a model.
+    Predicting,
+}
+
+impl Mode {
+    /// Builds whichever of the two forms this mode can need.
+    #[track_caller]
+    pub fn choose(self, training: impl FnOnce() -> Expr, predicting: impl FnOnce() -> Expr) -> Expr {
+        match self {
+            Self::Auto => training().if_training(predicting()),
+            Self::Training => training(),
+            Self::Predicting => predicting(),
+        }
+    }
+}
+
 impl Graph {
     /// A bool scalar: true in a call that runs an optimizer step, unless the call says otherwise.
     #[track_caller]

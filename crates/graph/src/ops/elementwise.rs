@@ -134,7 +134,8 @@ impl Expr {
         self.compose("select", |graph, _| {
             let typed = if_true.as_expr().or(if_false.as_expr());
             let dtype = typed.and_then(|expr| expr.dtype().ok()).unwrap_or(DType::F32);
-            Ok(self.primitive(Op::Select, &[if_true.into_expr(graph, dtype), if_false.into_expr(graph, dtype)]))
+            Ok(self
+                .primitive(Op::Select, &[if_true.into_expr(graph, dtype), if_false.into_expr(graph, dtype)]))
         })
     }
 

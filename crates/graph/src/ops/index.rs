@@ -27,13 +27,19 @@ impl Expr {
     /// Adds `updates` where [`gather`](Self::gather) would read. Equal indices add up.
     #[track_caller]
     pub fn scatter_add(self, indices: impl Operand, updates: impl Operand, axis: isize) -> Self {
-        self.primitive(Op::ScatterAdd(axis, Indexing::Slices), &[self.indices(indices), self.operand(updates)])
+        self.primitive(
+            Op::ScatterAdd(axis, Indexing::Slices),
+            &[self.indices(indices), self.operand(updates)],
+        )
     }
 
     /// Adds `updates` where [`take_along`](Self::take_along) would read. Equal indices add up.
     #[track_caller]
     pub fn scatter_add_along(self, indices: impl Operand, updates: impl Operand, axis: isize) -> Self {
-        self.primitive(Op::ScatterAdd(axis, Indexing::Elements), &[self.indices(indices), self.operand(updates)])
+        self.primitive(
+            Op::ScatterAdd(axis, Indexing::Elements),
+            &[self.indices(indices), self.operand(updates)],
+        )
     }
 
     /// These integer labels as rows of `classes` zeros with a one at the label.

@@ -44,8 +44,10 @@ impl Expr {
         self.compose("flatten", |_, node| {
             let shape = &node.output.shape;
             let inner = shape.dims().and_then(|sizes| sizes.get(1..));
-            let width = inner.and_then(|sizes| sizes.iter().try_fold(1i64, |all, &size| all.checked_mul(size? as i64)));
-            Ok(self.reshape([-1, width.ok_or(format!("the sizes after the first must be known, not {shape}"))?]))
+            let width = inner
+                .and_then(|sizes| sizes.iter().try_fold(1i64, |all, &size| all.checked_mul(size? as i64)));
+            Ok(self
+                .reshape([-1, width.ok_or(format!("the sizes after the first must be known, not {shape}"))?]))
         })
     }
 
@@ -54,8 +56,12 @@ impl Expr {
     pub fn broadcast(self, shape: impl Into<Shape>) -> Self {
         let shape = shape.into();
         self.compose("broadcast", |_, _| {
-            let sizes = shape.known().ok_or(format!("{shape} has unknown sizes; use a method ending in `_like`"))?;
-            Ok(self.primitive(Op::Broadcast(Target::Sizes(sizes.iter().map(|&size| size as i64).collect())), &[]))
+            let sizes =
+                shape.known().ok_or(format!("{shape} has unknown sizes; use a method ending in `_like`"))?;
+            Ok(self.primitive(
+                Op::Broadcast(Target::Sizes(sizes.iter().map(|&size| size as i64).collect())),
+                &[],
+            ))
         })
     }
 

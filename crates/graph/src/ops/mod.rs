@@ -9,3 +9,5 @@ mod random;
 mod reduce;
 mod sources;
 mod stable;
+
+pub use control::Mode;

@@ -6,7 +6,8 @@ use crate::{Distribution, Expr, Graph, Op, composite};
 
 /// FNV-1a: keys must not change between releases, which std's hashers do not promise.
 fn stable_hash(text: &str) -> u64 {
-    text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+    text.bytes()
+        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }
 
 impl Graph {
@@ -37,7 +38,8 @@ impl Expr {
     #[track_caller]
     pub fn random_like(self, distribution: Distribution) -> Self {
         self.compose(distribution.name(), |graph, node| {
-            let identity = graph.claim_name(graph.scoped(&format!("{}{}", distribution.name(), node.output.shape)));
+            let identity =
+                graph.claim_name(graph.scoped(&format!("{}{}", distribution.name(), node.output.shape)));
             Ok(self.primitive(Op::Random { distribution, key: stable_hash(&identity) }, &[]))
         })
     }

@@ -16,7 +16,9 @@ impl Graph {
     pub fn constant_of<'a>(&self, dtype: DType, values: impl Into<Values<'a>>) -> Expr {
         match values.into().to_tensor(dtype) {
             Ok(tensor) => self.add(Op::Constant(tensor), &[]),
-            Err(cause) => self.invalid("constant", format!("{cause}; `cast` the expression that it is used with")),
+            Err(cause) => {
+                self.invalid("constant", format!("{cause}; `cast` the expression that it is used with"))
+            }
         }
     }
 

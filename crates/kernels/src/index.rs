@@ -1,0 +1,126 @@
+//! Gathers and scatters. Their indices have been checked by an earlier step.
+
+use crate::copy::copy_row;
+use crate::simd::prefetch;
+use crate::{Axis, Number};
+
+/// Which elements of a table a list of indices picks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Picks {
+    /// The table, around the axis that the indices run along.
+    pub table: Axis,
+    /// How many positions along that axis are picked.
+    pub count: usize,
+    /// Whether each picked element has its own index, rather than each position one for all.
+    pub elementwise: bool,
+}
+
+impl Picks {
+    pub(crate) fn picked_len(self) -> usize {
+        Axis { size: self.count, ..self.table }.len()
+    }
+
+    pub(crate) fn index_count(self) -> usize {
+        if self.elementwise { self.picked_len() } else { self.count }
+    }
+
+    /// Calls `visit` with a start in the table, a start among the picked, and the length of each run.
+    #[inline(always)]
+    fn each_run(self, indices: &[i64], mut visit: impl FnMut(usize, usize, usize)) {
+        let Axis { outer, size, inner } = self.table;
+        for layer in 0..outer {
+            let (table, picked) = (layer * size * inner, layer * self.count * inner);
+            if self.elementwise {
+                for (position, row) in indices[picked..][..self.count * inner].chunks_exact(inner).enumerate()
+                {
+                    for (column, &index) in row.iter().enumerate() {
+                        visit(table + index as usize * inner + column, picked + position * inner + column, 1);
+                    }
+                }
+            } else if inner == 1 {
+                indices
+                    .iter()
+                    .enumerate()
+                    .for_each(|(position, &index)| visit(table + index as usize, picked + position, 1));
+            } else {
+                for (position, &index) in indices.iter().enumerate() {
+                    visit(table + index as usize * inner, picked + position * inner, inner);
+                }
+            }
+        }
+    }
+
+    pub(crate) fn gather<T: Number>(self, table: &[T], indices: &[i64], picked: &mut [T]) {
+        if self.table.outer == 1 && self.table.inner > 1 && !self.elementwise {
+            return gather_rows(table, self.table.inner, indices.iter().map(|&index| index as usize), picked);
+        }
+        self.each_run(indices, |from, to, len| copy_row(&table[from..][..len], &mut picked[to..][..len]));
+    }
+
+    pub(crate) fn scatter<T: Number>(
+        self,
+        table: &mut [T],
+        indices: &[i64],
+        updates: &[T],
+        merge: impl Fn(T, T) -> T,
+    ) {
+        self.each_run(indices, |to, from, len| {
+            table[to..][..len]
+                .iter_mut()
+                .zip(&updates[from..][..len])
+                .for_each(|(old, &new)| *old = merge(*old, new));
+        });
+    }
+}
+
+/// Copies the rows at `indices` of a table `width` wide. It panics at an index past the table.
+pub fn gather_rows<T: Copy>(
+    table: &[T],
+    width: usize,
+    indices: impl Iterator<Item = usize> + Clone,
+    rows: &mut [T],
+) {
+    // Rows in random order defeat the CPU's own prefetching.
+    const AHEAD: usize = 8;
+    let mut upcoming = indices.clone().skip(AHEAD);
+    for (index, row) in indices.zip(rows.chunks_exact_mut(width.max(1))) {
+        if let Some(next) = upcoming.next() {
+            (0..width.min(256 / size_of::<T>()))
+                .step_by(64 / size_of::<T>())
+                .for_each(|at| prefetch(table.as_ptr().wrapping_add(next * width + at)));
+        }
+        copy_row(&table[index * width..][..width], row);
+    }
+}
+
+/// Gives each row the sum of all the rows that share its index. `order` is scratch.
+pub(crate) fn sum_duplicates<T: Number>(indices: &[i64], rows: &[T], order: &mut [i64], sums: &mut [T]) {
+    let width = rows.len() / indices.len();
+    let row = |position: i64| position as usize * width..(position as usize + 1) * width;
+    order.iter_mut().zip(0..).for_each(|(slot, position)| *slot = position);
+    order.sort_unstable_by_key(|&position| (indices[position as usize], position));
+    sums.copy_from_slice(rows);
+    for group in order.chunk_by(|&a, &b| indices[a as usize] == indices[b as usize]) {
+        for &other in &group[1..] {
+            sums[row(group[0])]
+                .iter_mut()
+                .zip(&rows[row(other)])
+                .for_each(|(sum, &value)| *sum = sum.plus(value));
+        }
+        for &other in &group[1..] {
+            sums.copy_within(row(group[0]), row(other).start);
+        }
+    }
+}
+
+/// The position and value of the first index outside `0..bound`.
+#[inline(always)]
+pub(crate) fn first_out_of_range<T: Number>(indices: &[T], bound: usize) -> Option<(usize, i64)> {
+    let is_bad = |index: &T| index.cast::<i64>() as u64 >= bound as u64;
+    // Without an early exit, the usual case vectorizes.
+    let any_bad = indices.iter().fold(false, |any, index| any | is_bad(index));
+    any_bad
+        .then(|| indices.iter().position(is_bad))
+        .flatten()
+        .map(|position| (position, indices[position].cast()))
+}

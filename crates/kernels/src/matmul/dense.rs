@@ -1,0 +1,166 @@
+//! The dense kernel: a tile of the result stays in registers while a panel of the right factor
+//! streams from L1. The left factor is read where it lies, one element at a time.
+
+use fearless_simd::prelude::*;
+
+use super::scratch::{PANEL_BYTES, Scratch};
+use super::transpose_cost;
+use super::view::{Target, View};
+use crate::Number;
+use crate::simd::{Tail, has_32_registers, lanes, load, load_tail, splat, store, store_tail};
+use crate::split::Split;
+
+/// Roughly, in cycles: two multiply-adds a cycle, but four cycles a step where the tile is small.
+#[inline]
+pub(super) fn cost(lanes: usize, [rows, depth, columns]: [usize; 3], turns_right: bool) -> usize {
+    let vectors = columns.div_ceil(lanes);
+    let step =
+        (rows * vectors / 2).max(4 * vectors.div_ceil(4) * (rows / 8 + (rows % 8).count_ones() as usize));
+    step.saturating_mul(depth)
+        + rows * vectors
+        + if turns_right { transpose_cost(lanes, depth, columns) } else { 0 }
+}
+
+/// `c = a · b`
+///
+/// # Safety
+/// The views must be valid and agree in depth, and `c` must hold their product and overlap neither.
+pub(super) unsafe fn multiply<S: Simd, T: Number>(
+    s: S,
+    a: View<T>,
+    b: View<T>,
+    c: Target<T>,
+    scratch: Scratch,
+) {
+    let (lanes, widest) = (lanes::<S, T>(), if has_32_registers::<S>() { 4 } else { 2 });
+    let panel = PANEL_BYTES / size_of::<T>();
+    // Packing pays once several tiles reuse a panel that would not stay in L1 where it lies.
+    let pack = !b.has_rows_in_line()
+        || (a.rows > 12 && b.row_stride > widest * lanes && b.rows * b.row_stride > panel);
+    for columns in Split::by_size(b.columns, lanes, widest * lanes).ranges() {
+        let vectors = columns.len().div_ceil(lanes);
+        let deepest = panel / (lanes * vectors.next_power_of_two());
+        for depth in Split::by_size(b.rows, 16, deepest).ranges() {
+            let (a, b, c) = (
+                a.part(0..a.rows, depth.clone()),
+                b.part(depth.clone(), columns.clone()),
+                c.at(0, columns.start),
+            );
+            // SAFETY: the parts lie within the factors, and this one of `b` fits the panel.
+            unsafe {
+                let b = if pack { b.packed(s, scratch.panel()) } else { b };
+                let start = if depth.start == 0 { Start::Afresh } else { Start::Onward };
+                match vectors {
+                    1 => panel_product::<S, T, 8, 1>(s, a, b, c, start),
+                    2 if widest == 2 => panel_product::<S, T, 6, 2>(s, a, b, c, start),
+                    2 => panel_product::<S, T, 8, 2>(s, a, b, c, start),
+                    3 if widest == 4 => panel_product::<S, T, 8, 3>(s, a, b, c, start),
+                    4 if widest == 4 => panel_product::<S, T, 6, 4>(s, a, b, c, start),
+                    _ => unreachable!("no panel is wider than the widest tile"),
+                }
+            }
+        }
+    }
+}
+
+/// Whether a panel's product replaces the result or adds to it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Start {
+    Afresh,
+    Onward,
+}
+
+/// # Safety
+/// As for `multiply`; the rows of `b` must be in line and take `VECTORS` vectors.
+#[inline(never)]
+unsafe fn panel_product<S: Simd, T: Number, const ROWS: usize, const VECTORS: usize>(
+    s: S,
+    a: View<T>,
+    b: View<T>,
+    c: Target<T>,
+    start: Start,
+) {
+    s.vectorize(
+        #[inline(always)]
+        move || {
+            let mut row = 0;
+            macro_rules! tiles {
+                ($($rows:tt)*) => {$(
+                    // Eight rows are better left as 4 + 4 than as 6 + 2.
+                    while a.rows - row >= $rows && ($rows != 6 || a.rows - row != 8) {
+                        // SAFETY: these rows lie within `a` and `c`.
+                        unsafe { tile::<S, T, $rows, VECTORS>(s, a.part(row..row + $rows, 0..a.columns), b, c.at(row, 0), start) };
+                        row += $rows;
+                    }
+                )*};
+            }
+            tiles!(ROWS 4 2 1);
+        },
+    );
+}
+
+/// # Safety
+/// As for `panel_product`, with `ROWS` rows.
+#[inline(always)]
+unsafe fn tile<S: Simd, T: Number, const ROWS: usize, const VECTORS: usize>(
+    s: S,
+    a: View<T>,
+    b: View<T>,
+    c: Target<T>,
+    start: Start,
+) {
+    let (lanes, zero) = (lanes::<S, T>(), splat(s, T::ZERO));
+    let tail = Tail::of::<S, T>(b.columns - (VECTORS - 1) * lanes);
+    let mut sums = [[zero; VECTORS]; ROWS];
+    // SAFETY: by this function's contract; the tail keeps the last vector within each row.
+    unsafe {
+        let (mut left, mut right) = (a.start, b.start);
+        for _ in 0..b.rows {
+            let mut row_of_b = [zero; VECTORS];
+            for v in 0..VECTORS {
+                row_of_b[v] = if v + 1 < VECTORS {
+                    load(s, right.add(v * lanes))
+                } else {
+                    load_tail(s, right.add(v * lanes), tail)
+                };
+            }
+            for row in 0..ROWS {
+                let factor = splat(s, *left.add(row * a.row_stride));
+                for v in 0..VECTORS {
+                    sums[row][v] = T::mul_add::<S>(factor, row_of_b[v], sums[row][v]);
+                }
+            }
+            (left, right) = (left.wrapping_add(a.column_stride), right.wrapping_add(b.row_stride));
+        }
+        for row in 0..ROWS {
+            write_row(s, c.at(row, 0).start, sums[row], tail, start);
+        }
+    }
+}
+
+/// # Safety
+/// `to` must hold `VECTORS` vectors, of which the last only needs the lanes of `tail`.
+#[inline(always)]
+pub(super) unsafe fn write_row<S: Simd, T: Number, const VECTORS: usize>(
+    s: S,
+    to: *mut T,
+    sums: [T::Vector<S>; VECTORS],
+    tail: Tail,
+    start: Start,
+) {
+    for v in 0..VECTORS {
+        // SAFETY: by this function's contract.
+        unsafe {
+            let to = to.add(v * lanes::<S, T>());
+            if v + 1 < VECTORS {
+                store::<S, T>(to, if start == Start::Onward { sums[v] + load(s, to) } else { sums[v] });
+            } else {
+                store_tail::<S, T>(
+                    to,
+                    if start == Start::Onward { sums[v] + load_tail(s, to, tail) } else { sums[v] },
+                    tail,
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Each thread's working memory for products.
+
+use crate::{Buffer, Elem};
+
+/// A packed piece of the right factor, sized to stay in L1.
+pub(super) const PANEL_BYTES: usize = 32 * 1024;
+/// The largest block of a result, sized to stay in L2.
+pub(super) const TILE_ROWS: usize = 256;
+pub(super) const TILE_ROW_BYTES: usize = 512;
+const TILE_BYTES: usize = TILE_ROWS * TILE_ROW_BYTES;
+
+/// It is only ever used between the start and the end of one task, and tasks do not nest.
+#[derive(Clone, Copy)]
+pub(super) struct Scratch(*mut u8);
+
+impl Scratch {
+    #[inline]
+    pub(super) fn of_this_thread() -> Self {
+        thread_local! {
+            static MEMORY: Buffer = Buffer::zeros(Elem::I32, (PANEL_BYTES + 2 * TILE_BYTES) / 4)
+                .unwrap_or_else(|_| std::alloc::handle_alloc_error(std::alloc::Layout::new::<[u8; TILE_BYTES]>()));
+        }
+        Self(MEMORY.with(Buffer::start))
+    }
+
+    #[inline]
+    pub(super) fn panel<T>(self) -> *mut T {
+        self.0.cast()
+    }
+
+    #[inline]
+    pub(super) fn tile<T>(self) -> *mut T {
+        self.0.wrapping_add(PANEL_BYTES).cast()
+    }
+
+    #[inline]
+    pub(super) fn second_tile<T>(self) -> *mut T {
+        self.0.wrapping_add(PANEL_BYTES + TILE_BYTES).cast()
+    }
+}

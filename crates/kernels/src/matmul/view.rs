@@ -1,0 +1,114 @@
+//! Strided views of the factors, and their packing into panels.
+
+use std::ops::Range;
+
+use fearless_simd::Simd;
+
+use super::Factor;
+use crate::Number;
+use crate::program::Frame;
+use crate::simd::{Tail, lanes, load, load_tail, splat, store, transpose};
+
+/// The most vectors in a row of a packed panel.
+pub(super) const WIDEST_PANEL: usize = 8;
+
+/// A matrix to read. One of its strides is 1.
+#[derive(Clone, Copy)]
+pub(super) struct View<T> {
+    pub(super) start: *const T,
+    pub(super) rows: usize,
+    pub(super) columns: usize,
+    pub(super) row_stride: usize,
+    pub(super) column_stride: usize,
+}
+
+/// A row-major matrix to write.
+#[derive(Clone, Copy)]
+pub(super) struct Target<T> {
+    pub(super) start: *mut T,
+    pub(super) stride: usize,
+}
+
+impl<T> Target<T> {
+    #[inline(always)]
+    pub(super) fn at(self, row: usize, column: usize) -> Self {
+        Self { start: self.start.wrapping_add(row * self.stride + column), ..self }
+    }
+}
+
+impl<T: Number> View<T> {
+    #[inline(always)]
+    pub(super) fn of(frame: Frame<'_>, factor: Factor, member: usize, [rows, columns]: [usize; 2]) -> Self {
+        let start = frame.start::<T>(factor.slot).wrapping_add(if factor.batched {
+            member * rows * columns
+        } else {
+            0
+        });
+        let (row_stride, column_stride) = if factor.transposed { (1, rows) } else { (columns, 1) };
+        Self { start, rows, columns, row_stride, column_stride }
+    }
+
+    #[inline(always)]
+    pub(super) fn at(self, row: usize, column: usize) -> *const T {
+        self.start.wrapping_add(row * self.row_stride + column * self.column_stride)
+    }
+
+    #[inline(always)]
+    pub(super) fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
+        Self { start: self.at(rows.start, columns.start), rows: rows.len(), columns: columns.len(), ..self }
+    }
+
+    #[inline(always)]
+    pub(super) fn transposed(self) -> Self {
+        let Self { start, rows, columns, row_stride, column_stride } = self;
+        Self { start, rows: columns, columns: rows, row_stride: column_stride, column_stride: row_stride }
+    }
+
+    /// Whether the elements of a row are adjacent, so that vectors can load them.
+    #[inline(always)]
+    pub(super) fn has_rows_in_line(self) -> bool {
+        self.column_stride == 1
+    }
+
+    /// A row-major copy at `panel`, with each row padded with zeros to whole vectors.
+    ///
+    /// # Safety
+    /// The view must be valid, and the padded copy must fit the panel and `WIDEST_PANEL`.
+    #[inline(never)]
+    pub(super) unsafe fn packed<S: Simd>(self, s: S, panel: *mut T) -> Self {
+        let lanes = lanes::<S, T>();
+        let (stride, last) = (self.columns.next_multiple_of(lanes), (self.columns - 1) / lanes * lanes);
+        let tail = Tail::of::<S, T>(self.columns - last);
+        // SAFETY: by this function's contract; the tail keeps loads within each row.
+        s.vectorize(
+            #[inline(always)]
+            move || unsafe {
+                if self.has_rows_in_line() {
+                    for row in 0..self.rows {
+                        let (from, to) = (self.at(row, 0), panel.add(row * stride));
+                        // A bounded, unrolled loop; an open one would become a call to `memcpy` for each row.
+                        for vector in 0..WIDEST_PANEL - 1 {
+                            if vector * lanes < last {
+                                store::<S, T>(to.add(vector * lanes), load(s, from.add(vector * lanes)));
+                            }
+                        }
+                        store::<S, T>(to.add(last), load_tail(s, from.add(last), tail));
+                    }
+                } else {
+                    if !tail.is_whole::<S, T>() {
+                        for row in 0..self.rows {
+                            store::<S, T>(panel.add(row * stride + last), splat(s, T::ZERO));
+                        }
+                    }
+                    transpose(
+                        s,
+                        (self.start, self.column_stride),
+                        (panel, stride),
+                        [self.columns, self.rows],
+                    );
+                }
+            },
+        );
+        Self { start: panel, row_stride: stride, column_stride: 1, ..self }
+    }
+}

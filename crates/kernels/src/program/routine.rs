@@ -1,0 +1,179 @@
+//! The kernels other than maps and products. Each writes one buffer, as a plain slice.
+
+use std::sync::Arc;
+
+use fearless_simd::Simd;
+
+use super::{Builder, Cause, Frame, Slot};
+use crate::isa::{dispatch, with_token};
+use crate::{Axis, Draw, Elem, Isa, Number, Picks, Slice, SliceMut, Strided, index, mix, with_elem};
+
+/// A function of the caller's, from some buffers to one.
+pub type HostFn = Arc<
+    dyn Fn(&[Slice<'_>], SliceMut<'_>) -> Result<(), Box<dyn std::error::Error + Send + Sync>> + Send + Sync,
+>;
+
+/// A kernel that reads some buffers and writes `to`, which must be none of them. No buffer may be empty.
+#[derive(Clone)]
+#[allow(missing_docs, reason = "each variant's doc names its fields")]
+pub enum Routine {
+    /// Copies a box of elements, and leaves the rest of `to` as it is.
+    Copy { from: Slot, to: Slot, layout: Strided },
+    /// Converts each element, as Rust's `as` does.
+    Cast { from: Slot, to: Slot },
+    /// Like `Cast`, but fails unless each of these integers is in `0..bound`.
+    CheckIndices { from: Slot, to: Slot, bound: usize },
+    /// Fails if any element of `from` is zero; else writes a 1.
+    CheckAll { from: Slot, to: Slot },
+    /// Picks elements of a table by i64 indices. It panics at one out of range.
+    Gather { from: Slot, indices: Slot, to: Slot, picks: Picks },
+    /// Adds `from` to the picked elements of the table `to`.
+    ScatterAdd { from: Slot, indices: Slot, to: Slot, picks: Picks },
+    /// Overwrites the picked elements of the table `to`.
+    ScatterSet { from: Slot, indices: Slot, to: Slot, picks: Picks },
+    /// Gives each row the sum of all rows with its index. `order` is i64 scratch, as long as `indices`.
+    SumDuplicates { from: Slot, indices: Slot, order: Slot, to: Slot },
+    /// The i64 position of the largest element along an axis.
+    ArgMax { from: Slot, to: Slot, axis: Axis },
+    /// Running sums along an axis.
+    CumSum { from: Slot, to: Slot, axis: Axis, backward: bool },
+    /// Random floats that depend only on an i64 `seed`, the `key` and an i64 `counter`.
+    Random { seed: Slot, counter: Slot, to: Slot, key: u64, draw: Draw },
+    /// Calls back to the caller.
+    Host { from: Vec<Slot>, to: Slot, function: HostFn },
+}
+
+impl Routine {
+    /// Checks the types, lengths and distinctness that `run` relies on.
+    pub(super) fn checked(mut self, builder: &mut Builder) -> Self {
+        let as_it_is = |slot: Slot| (slot, builder.describe(slot).0, builder.describe(slot).1);
+        let shaped = |slot: Slot, like: Slot, len: usize| (slot, builder.describe(like).0, len);
+        let len = |slot: Slot| builder.describe(slot).1;
+        let (reads, writes) = match &mut self {
+            Self::Copy { from, to, layout } => {
+                assert!(layout.fits(len(*from), len(*to)), "a copy does not fit its buffers");
+                *layout = layout.clone().simplified();
+                (vec![as_it_is(*from)], vec![shaped(*to, *from, len(*to))])
+            }
+            &mut (Self::Cast { from, to } | Self::CheckIndices { from, to, .. }) => {
+                (vec![as_it_is(from)], vec![shaped(to, to, len(from))])
+            }
+            &mut Self::CheckAll { from, to } => (vec![as_it_is(from)], vec![shaped(to, to, 1)]),
+            &mut Self::Gather { from, indices, to, picks } => (
+                vec![shaped(from, from, picks.table.len()), (indices, Elem::I64, picks.index_count())],
+                vec![shaped(to, from, picks.picked_len())],
+            ),
+            &mut (Self::ScatterAdd { from, indices, to, picks }
+            | Self::ScatterSet { from, indices, to, picks }) => (
+                vec![shaped(from, from, picks.picked_len()), (indices, Elem::I64, picks.index_count())],
+                vec![shaped(to, from, picks.table.len())],
+            ),
+            &mut Self::SumDuplicates { from, indices, order, to } => (
+                vec![as_it_is(from), (indices, Elem::I64, len(indices))],
+                vec![shaped(to, from, len(from)), (order, Elem::I64, len(indices))],
+            ),
+            &mut Self::ArgMax { from, to, axis } => {
+                (vec![shaped(from, from, axis.len())], vec![(to, Elem::I64, axis.outer * axis.inner)])
+            }
+            &mut Self::CumSum { from, to, axis, .. } => {
+                (vec![shaped(from, from, axis.len())], vec![shaped(to, from, axis.len())])
+            }
+            &mut Self::Random { seed, counter, to, .. } => {
+                (vec![(seed, Elem::I64, 1), (counter, Elem::I64, 1)], vec![as_it_is(to)])
+            }
+            Self::Host { from, to, .. } => {
+                (from.iter().map(|&slot| as_it_is(slot)).collect(), vec![as_it_is(*to)])
+            }
+        };
+        for (position, &(slot, elem, len)) in writes.iter().enumerate() {
+            assert!(
+                reads.iter().chain(&writes[..position]).all(|other| other.0 != slot),
+                "a routine overwrites its input"
+            );
+            builder.writes(slot, elem, len);
+        }
+        reads.into_iter().for_each(|(slot, elem, len)| builder.reads(slot, elem, len));
+        self
+    }
+
+    /// # Safety
+    /// `frame` must hold the buffers that this routine was checked against.
+    pub(super) unsafe fn run(&self, isa: Isa, frame: Frame<'_>) -> Result<(), Cause> {
+        /// Compiles plain loops for the chosen instruction set.
+        macro_rules! vectorized {
+            ($body:expr) => {
+                with_token!(isa, s => s.vectorize(#[inline(always)] || $body))
+            };
+        }
+        // SAFETY: `checked` saw that each slot has the type it is read as here, and that a written
+        // one is writable and differs from all the others.
+        unsafe {
+            match *self {
+                Self::Copy { from, to, ref layout } => {
+                    dispatch!(isa, frame.elem(to), s, T => layout.run::<_, T>(s, frame.read(from), frame.write(to)));
+                }
+                Self::Cast { from, to } | Self::CheckIndices { from, to, .. } => {
+                    with_elem!(frame.elem(from), T => {
+                        let from = frame.read::<T>(from);
+                        if let Self::CheckIndices { bound, .. } = *self
+                            && !T::ELEM.is_float()
+                            && let Some((position, value)) = vectorized!(index::first_out_of_range(from, bound))
+                        {
+                            return Err(Cause::OutOfRange { position, value, bound });
+                        }
+                        with_elem!(frame.elem(to), U => {
+                            let to = frame.write::<U>(to);
+                            vectorized!(cast(from, to));
+                        });
+                    })
+                }
+                Self::CheckAll { from, to } => {
+                    if with_elem!(frame.elem(from), T => frame.read::<T>(from).contains(&0.cast())) {
+                        return Err(Cause::Zero);
+                    }
+                    with_elem!(frame.elem(to), T => frame.write::<T>(to).fill(1.cast()));
+                }
+                Self::Gather { from, indices, to, picks } => {
+                    with_elem!(frame.elem(to), T => picks.gather::<T>(frame.read(from), frame.read(indices), frame.write(to)));
+                }
+                Self::ScatterAdd { from, indices, to, picks } => with_elem!(frame.elem(to), T => {
+                    picks.scatter::<T>(frame.write(to), frame.read(indices), frame.read(from), crate::simd::Lane::plus);
+                }),
+                Self::ScatterSet { from, indices, to, picks } => with_elem!(frame.elem(to), T => {
+                    picks.scatter::<T>(frame.write(to), frame.read(indices), frame.read(from), |_, new| new);
+                }),
+                Self::SumDuplicates { from, indices, order, to } => with_elem!(frame.elem(to), T => {
+                    index::sum_duplicates::<T>(frame.read(indices), frame.read(from), frame.write(order), frame.write(to));
+                }),
+                Self::ArgMax { from, to, axis } => dispatch!(isa, frame.elem(from), s, T => {
+                    s.vectorize(#[inline(always)] || axis.argmax::<T>(frame.read(from), frame.write(to)));
+                }),
+                Self::CumSum { from, to, axis, backward } => with_elem!(frame.elem(to), T => {
+                    let run = if T::ELEM.is_float() { Axis::cumsum::<T, f64> } else { Axis::cumsum::<T, i64> };
+                    run(axis, frame.read(from), frame.write(to), backward);
+                }),
+                Self::Random { seed, counter, to, key, draw } => {
+                    let [seed, counter] = [seed, counter].map(|slot| frame.read::<i64>(slot)[0] as u64);
+                    let stream = mix(mix(mix(seed, 0), key), counter);
+                    dispatch!(isa, frame.elem(to), s, T => s.vectorize(#[inline(always)] || draw.fill::<T>(stream, frame.write(to))));
+                }
+                Self::Host { ref from, to, ref function } => {
+                    let inputs: Vec<_> = from
+                        .iter()
+                        .map(|&slot| with_elem!(frame.elem(slot), T => T::erase(frame.read(slot))))
+                        .collect();
+                    function(&inputs, with_elem!(frame.elem(to), T => T::erase_mut(frame.write(to))))
+                        .map_err(Cause::Host)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn cast<T: Number, U: Number>(from: &[T], to: &mut [U]) {
+    for (to, from) in to.iter_mut().zip(from) {
+        *to = from.cast();
+    }
+}

@@ -1,0 +1,342 @@
+//! Adds values, simplifying as it goes: common subexpressions, constants, identities and broadcasts.
+//!
+//! Every rule keeps NaN and infinity where they were.
+
+use std::sync::Arc;
+
+use gradflow_kernels::{Axis, Binary, Buffer, CopyAxis, Elem, Number, Reduction, Strided, Unary, with_elem};
+use smallvec::SmallVec;
+
+use super::{Breaks, Id, Ir, Kind, MatMul, Pattern, Same, Value};
+use crate::Optimization;
+
+/// A constant may grow to this many elements by folding. Beyond that, computing it is better than keeping it.
+const FOLDED_LEN: usize = 4096;
+
+impl Ir {
+    fn optimizes(&self) -> bool {
+        self.optimization == Optimization::Full
+    }
+
+    /// Adds a value, or finds an equal or simpler one.
+    pub(crate) fn add(&mut self, kind: Kind, inputs: &[Id], elem: Elem, len: usize) -> Id {
+        if len == 0 {
+            return self.constant(Arc::new(Buffer::zeros(elem, 0).unwrap_or_default()));
+        }
+        let mut value = Value { kind, inputs: inputs.into(), elem, len };
+        if let Some(simpler) = self.optimizes().then(|| self.simpler(&mut value)).flatten() {
+            return simpler;
+        }
+        self.store_what_cannot_stay_broadcast(&mut value);
+        if !self.optimizes() && !value.inputs.is_empty() {
+            return self.append(value);
+        }
+        if let Some(&id) = self.known.get(&value) {
+            return id;
+        }
+        let added = self.append(value.clone());
+        let id = self.folded(added).unwrap_or(added);
+        self.known.insert(value, id);
+        id
+    }
+
+    fn folded(&mut self, id: Id) -> Option<Id> {
+        let value = &self[id];
+        let sources = || value.inputs.iter().map(|&input| &self[self.source(input)]);
+        let is_constant = sources().all(|source| matches!(source.kind, Kind::Number(_) | Kind::Constant(_)));
+        let worthwhile = value.len <= FOLDED_LEN.max(sources().map(|source| source.len).sum());
+        let buffer =
+            (!value.kind.is_given() && is_constant && worthwhile).then(|| self.constant_value(id))??;
+        Some(self.constant(Arc::new(buffer)))
+    }
+
+    fn store_what_cannot_stay_broadcast(&mut self, value: &mut Value) {
+        let mut breaks = match value.kind {
+            Kind::Reduce(_, axis) => Breaks::default().and_pattern(&axis.into()),
+            _ => value.kind.is_loop().then(Breaks::default),
+        };
+        for input in &mut value.inputs {
+            if let Kind::Expand(pattern) = &self[*input].kind {
+                match breaks.and_then(|breaks| breaks.and_pattern(pattern)) {
+                    Some(more) => breaks = Some(more),
+                    None => *input = self.stored(*input),
+                }
+            }
+        }
+    }
+
+    /// The breaks that one loop value brings to its loop.
+    pub(crate) fn breaks(&self, id: Id) -> Breaks {
+        let reduced =
+            if let Kind::Reduce(_, axis) = self[id].kind { Some(Pattern::from(axis)) } else { None };
+        let operands = self[id].inputs.iter().filter_map(|&input| self.pattern(input));
+        let breaks = reduced.iter().chain(operands).try_fold(Breaks::default(), Breaks::and_pattern);
+        breaks.expect("`add` stores the operands that do not fit")
+    }
+
+    pub(crate) fn pattern(&self, id: Id) -> Option<&Pattern> {
+        if let Kind::Expand(pattern) = &self[id].kind { Some(pattern) } else { None }
+    }
+
+    /// The same elements in memory, if they were only a broadcast.
+    pub(crate) fn stored(&mut self, id: Id) -> Id {
+        let Some(pattern) = self.pattern(id) else { return id };
+        self.add(Kind::Assemble([pattern.as_copy()].into()), &[self.source(id)], self[id].elem, self[id].len)
+    }
+
+    /// A new value that is a copy of `id`, and never merged with another.
+    pub(crate) fn copy_of(&mut self, id: Id) -> Id {
+        let Value { elem, len, .. } = self[id];
+        let whole =
+            || Strided { from_start: 0, to_start: 0, axes: vec![CopyAxis { size: len, from: 1, to: 1 }] };
+        let layout = self.pattern(id).map_or_else(whole, Pattern::as_copy);
+        self.origin = self.origin_of(id);
+        self.append(Value {
+            kind: Kind::Assemble([layout].into()),
+            inputs: [self.source(id)][..].into(),
+            elem,
+            len,
+        })
+    }
+
+    pub(crate) fn constant(&mut self, buffer: Arc<Buffer>) -> Id {
+        let (elem, len) = (buffer.elem(), buffer.len());
+        let bits = with_elem!(elem, T => match buffer.as_slice().get::<T>() {
+            Some(&[only]) => Some(if elem.is_float() { only.cast::<f64>().to_bits() } else { only.cast::<i64>() as u64 }),
+            _ => None,
+        });
+        match bits {
+            Some(bits) => self.add(Kind::Number(bits), &[], elem, 1),
+            None if len > 0 => self.add(Kind::Constant(Same(buffer)), &[], elem, len),
+            None => {
+                self.append(Value { kind: Kind::Constant(Same(buffer)), inputs: SmallVec::new(), elem, len })
+            }
+        }
+    }
+
+    /// `len` times a number.
+    pub(crate) fn filled(&mut self, number: f64, elem: Elem, len: usize) -> Id {
+        let bits = match elem {
+            Elem::F32 => f64::from(number as f32).to_bits(),
+            Elem::F64 => number.to_bits(),
+            Elem::I32 | Elem::I64 => number as i64 as u64,
+        };
+        let number = self.add(Kind::Number(bits), &[], elem, 1);
+        self.expand(number, &[(len, true)].into_iter().collect())
+    }
+
+    /// The number that every element is, if that is known.
+    fn number(&self, id: Id) -> Option<f64> {
+        let source = &self[self.source(id)];
+        let Kind::Number(bits) = source.kind else { return None };
+        Some(if source.elem.is_float() { f64::from_bits(bits) } else { bits as i64 as f64 })
+    }
+
+    pub(crate) fn expand(&mut self, id: Id, pattern: &Pattern) -> Id {
+        if pattern.runs().iter().all(|run| !run.repeated) {
+            return id;
+        }
+        match self.pattern(id).and_then(|first| pattern.after(first)) {
+            Some(both) => self.expand(self.source(id), &both),
+            None => self.add(Kind::Expand(pattern.clone()), &[id], self[id].elem, pattern.len()),
+        }
+    }
+
+    /// A value of the type and length of its last input.
+    pub(crate) fn elementwise(&mut self, kind: Kind, inputs: &[Id]) -> Id {
+        let Value { elem, len, .. } = self[inputs[inputs.len() - 1]];
+        self.add(kind, inputs, elem, len)
+    }
+
+    pub(crate) fn unary(&mut self, op: Unary, x: Id) -> Id {
+        self.elementwise(Kind::Unary(op), &[x])
+    }
+
+    pub(crate) fn binary(&mut self, op: Binary, left: Id, right: Id) -> Id {
+        self.elementwise(Kind::Binary(op), &[left, right])
+    }
+
+    pub(crate) fn cast(&mut self, x: Id, elem: Elem) -> Id {
+        if self[x].elem == elem { x } else { self.add(Kind::Cast, &[x], elem, self[x].len) }
+    }
+
+    pub(crate) fn reduce(&mut self, reduction: Reduction, x: Id, axis: Axis) -> Id {
+        match axis.size {
+            0 => self.filled(0.0, self[x].elem, axis.outer * axis.inner),
+            1 => x,
+            _ => self.add(Kind::Reduce(reduction, axis), &[x], self[x].elem, axis.outer * axis.inner),
+        }
+    }
+
+    /// Reduces the repeated runs of a pattern, the innermost first.
+    pub(crate) fn reduce_pattern(&mut self, reduction: Reduction, mut x: Id, pattern: &Pattern) -> Id {
+        let mut sizes: Vec<usize> = pattern.runs().iter().map(|run| run.size).collect();
+        for at in (0..sizes.len()).rev().filter(|&at| pattern.runs()[at].repeated) {
+            x = self.reduce(reduction, x, Axis::of(&sizes, at));
+            sizes[at] = 1;
+        }
+        x
+    }
+
+    pub(crate) fn transpose(&mut self, x: Id, rows: usize) -> Id {
+        let Value { elem, len, .. } = self[x];
+        if rows <= 1 || rows >= len { x } else { self.add(Kind::Transpose { rows }, &[x], elem, len) }
+    }
+
+    /// A simpler equal of `value`. It may instead improve `value` in place.
+    fn simpler(&mut self, value: &mut Value) -> Option<Id> {
+        if (value.kind.is_elementwise() || value.kind == Kind::Cast)
+            && let Some(id) = self.before_broadcasting(value)
+        {
+            return Some(id);
+        }
+        let first = *value.inputs.first()?;
+        let inner = self[first].inputs.first().copied();
+        match (&value.kind, &self[first].kind) {
+            (Kind::Unary(Unary::Neg), Kind::Unary(Unary::Neg)) => inner,
+            (&Kind::Binary(op), _) => self.simpler_binary(op, value),
+            (Kind::Select, _) => self.simpler_select([first, value.inputs[1], value.inputs[2]]),
+            (&Kind::Reduce(Reduction::Sum, axis), Kind::Unary(Unary::Neg)) => {
+                let sum = self.reduce(Reduction::Sum, inner?, axis);
+                Some(self.unary(Unary::Neg, sum))
+            }
+            (&Kind::Reduce(how, _), &Kind::Reduce(first_how, _)) if how == first_how && value.len == 1 => {
+                Some(self.reduce(how, inner?, Axis { outer: 1, size: self[inner?].len, inner: 1 }))
+            }
+            (Kind::Transpose { rows }, Kind::Transpose { rows: before }) if rows * before == value.len => {
+                inner
+            }
+            (&Kind::Transpose { rows }, Kind::Expand(pattern))
+                if Breaks::default().and_pattern(pattern)?.fit_rows_of(value.len / rows) =>
+            {
+                Some(self.expand(inner?, &pattern.reversed()))
+            }
+            (&Kind::MatMul(product), _) => self.simpler_product(product, value),
+            _ => None,
+        }
+    }
+
+    /// Does elementwise work on the small arrays, when all operands are broadcast alike.
+    fn before_broadcasting(&mut self, value: &Value) -> Option<Id> {
+        let patterns: SmallVec<[&Pattern; 3]> =
+            value.inputs.iter().map(|&input| self.pattern(input)).collect::<Option<_>>()?;
+        let pattern = *patterns.iter().max_by_key(|pattern| pattern.runs().len())?;
+        if patterns.iter().any(|other| other.runs().len() > 1 && *other != pattern) {
+            return None;
+        }
+        let pattern = pattern.clone();
+        drop(patterns);
+        let len = value.inputs.iter().map(|&input| self[self.source(input)].len).max()?;
+        let stretch = |&input: &Id| {
+            let source = self.source(input);
+            if self[source].len == len {
+                source
+            } else {
+                self.expand(source, &[(len, true)].into_iter().collect())
+            }
+        };
+        let inputs: SmallVec<[Id; 3]> = value.inputs.iter().map(stretch).collect();
+        let small = self.add(value.kind.clone(), &inputs, value.elem, len);
+        Some(self.expand(small, &pattern))
+    }
+
+    fn negated(&self, id: Id) -> Option<Id> {
+        (self[id].kind == Kind::Unary(Unary::Neg)).then(|| self[id].inputs[0])
+    }
+
+    fn simpler_binary(&mut self, op: Binary, value: &mut Value) -> Option<Id> {
+        let is_symmetric = matches!(
+            op,
+            Binary::Add | Binary::Mul | Binary::Max | Binary::Min | Binary::Equal | Binary::NotEqual
+        );
+        if is_symmetric {
+            value
+                .inputs
+                .sort_by_key(|&input| (self.number(input).is_some(), self.negated(input).is_some(), input));
+        }
+        let (a, b) = (value.inputs[0], value.inputs[1]);
+        Some(match (op, self.number(a), self.number(b)) {
+            (Binary::Add | Binary::Sub, _, Some(0.0))
+            | (Binary::Mul | Binary::Div | Binary::Pow, _, Some(1.0)) => a,
+            (Binary::Mul, _, Some(-1.0)) => self.unary(Unary::Neg, a),
+            (Binary::Mul, ..) if a == b => self.unary(Unary::Square, a),
+            (Binary::MulOrZero, Some(0.0), _) => a,
+            (Binary::MulOrZero, Some(_), _) => self.binary(Binary::Mul, a, b),
+            (Binary::MulOrZero, _, Some(factor)) if factor.is_finite() => self.binary(Binary::Mul, a, b),
+            (Binary::Pow, _, Some(exponent)) => self.whole_power(a, exponent)?,
+            (Binary::Add, ..) => self.binary(Binary::Sub, a, self.negated(b)?),
+            (Binary::Sub, ..) => self.binary(Binary::Add, a, self.negated(b)?),
+            _ => return None,
+        })
+    }
+
+    fn whole_power(&mut self, x: Id, exponent: f64) -> Option<Id> {
+        let Value { elem, len, .. } = self[x];
+        Some(match exponent {
+            0.0 => self.filled(1.0, elem, len),
+            1.0 => x,
+            -8.0..0.0 if exponent.fract() == 0.0 => {
+                let one = self.filled(1.0, elem, len);
+                let inverse = self.binary(Binary::Div, one, x);
+                self.whole_power(inverse, -exponent)?
+            }
+            2.0..=8.0 if exponent.fract() == 0.0 => {
+                let half = self.whole_power(x, (exponent / 2.0).floor())?;
+                let even = self.unary(Unary::Square, half);
+                if exponent % 2.0 == 0.0 { even } else { self.binary(Binary::Mul, even, x) }
+            }
+            _ => return None,
+        })
+    }
+
+    fn simpler_select(&mut self, [condition, if_true, if_false]: [Id; 3]) -> Option<Id> {
+        match (self.number(condition), self.number(if_false).map(f64::to_bits)) {
+            (Some(0.0), _) => Some(if_false),
+            (Some(_), _) => Some(if_true),
+            (None, Some(0)) => {
+                let Value { kind, inputs, .. } = &self[condition];
+                let tests_positive =
+                    *kind == Kind::Binary(Binary::Less) && self.number(inputs[0]) == Some(0.0);
+                Some(self.binary(Binary::Gate, if_true, if tests_positive { inputs[1] } else { condition }))
+            }
+            _ => None,
+        }
+    }
+
+    /// Reads transposed factors where they lie, and turns products with a side of 1 into loops, which fuse.
+    fn simpler_product(&mut self, mut product: MatMul, value: &mut Value) -> Option<Id> {
+        let MatMul { batch, rows, depth, columns, .. } = product;
+        for (side, sizes) in [[rows, depth], [depth, columns]].into_iter().enumerate() {
+            let (factor, stored_columns) =
+                (&self[value.inputs[side]], sizes[usize::from(!product.transposed[side])]);
+            if factor.kind == (Kind::Transpose { rows: stored_columns }) && factor.len == sizes[0] * sizes[1]
+            {
+                (value.inputs[side], product.transposed[side]) =
+                    (factor.inputs[0], !product.transposed[side]);
+            }
+        }
+        value.kind = Kind::MatMul(product);
+
+        let (left, right) = (value.inputs[0], value.inputs[1]);
+        let mut spread = |x: Id, dims: [(usize, bool); 2]| self.expand(x, &dims.into_iter().collect());
+        let (left, right, axis) = match (batch, rows, depth, columns, product.transposed) {
+            (1, _, 1, _, _) => (
+                spread(left, [(rows, false), (columns, true)]),
+                spread(right, [(rows, true), (columns, false)]),
+                Axis::of(&[value.len, 1], 1),
+            ),
+            (1, _, _, 1, [false, _]) | (1, 1, _, 1, _) => {
+                (left, spread(right, [(rows, true), (depth, false)]), Axis::of(&[rows, depth], 1))
+            }
+            (1, _, _, 1, [true, _]) => {
+                (left, spread(right, [(depth, false), (rows, true)]), Axis::of(&[depth, rows], 0))
+            }
+            (1, 1, _, _, [_, true]) => {
+                (spread(left, [(columns, true), (depth, false)]), right, Axis::of(&[columns, depth], 1))
+            }
+            _ => return None,
+        };
+        let terms = self.binary(Binary::Mul, left, right);
+        Some(self.reduce(Reduction::Sum, terms, axis))
+    }
+}
