@@ -1,0 +1,192 @@
+//! A training workload, built through the public API with the data and weights of `peers.py`.
+
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use gradflow::datasets::RandomState;
+use gradflow::ndarray::{Array2, Axis, s};
+use gradflow::prelude::*;
+use gradflow::runtime::Options;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Deserialize)]
+pub struct Workload {
+    pub name: String,
+    data: Data,
+    rows: usize,
+    layers: Vec<usize>,
+    activation: Activation,
+    loss: Loss,
+    optimizer: Rule,
+    lr: f64,
+    pub batch: usize,
+    #[serde(default)]
+    pub conv: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Data {
+    Normal,
+    Mnist,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Activation {
+    Relu,
+    Sigmoid,
+    Tanh,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Loss {
+    TanhMse,
+    SoftmaxCe,
+    SoftmaxBce,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Rule {
+    Sgd,
+    Adam,
+    Adadelta,
+}
+
+/// One line of `peers.py`'s output.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Timing {
+    pub workload: String,
+    pub peer: String,
+    pub loss: f64,
+    pub final_loss: f64,
+    pub us_per_step: f64,
+    pub first_epoch_s: f64,
+}
+
+/// A workload that is ready to run.
+pub struct Training {
+    pub session: Session,
+    pub step: (Expr, Expr),
+    pub inputs: [(Expr, Tensor); 2],
+    pub batch: usize,
+}
+
+impl Workload {
+    pub fn steps(&self) -> usize {
+        self.rows / self.batch
+    }
+
+    /// The multiplications and additions of a step's matrix products, zeros included.
+    pub fn flops(&self) -> f64 {
+        let weights = self.layers.windows(2).map(|pair| (pair[0] * pair[1]) as f64);
+        // The first layer needs no gradient for its input.
+        2.0 * self.batch as f64 * weights.enumerate().map(|(at, count)| count * if at == 0 { 2.0 } else { 3.0 }).sum::<f64>()
+    }
+
+    fn data(&self, random: &mut RandomState) -> Result<(Array2<f32>, Array2<f32>)> {
+        let (inputs, outputs) = (self.layers[0], self.layers[self.layers.len() - 1]);
+        let (x, labels): (_, Vec<usize>) = match self.data {
+            Data::Normal => {
+                let x = random.standard_normal((self.rows, inputs)).mapv(|value| value as f32);
+                let scores = x.mapv(f64::from).dot(&random.standard_normal((inputs, outputs.max(2))));
+                let best = scores.axis_iter(Axis(0)).map(|row| (0..row.len()).rev().max_by(|&a, &b| row[a].total_cmp(&row[b])));
+                (x, best.flatten().collect())
+            }
+            Data::Mnist => {
+                let train = Mnist::load(crate::root().join("examples/data/mnist"))?.train;
+                ensure!(self.rows <= train.len(), "MNIST has only {} rows", train.len());
+                let x = train.features.slice(s![..self.rows, ..]).mapv(|pixel| f32::from(pixel) / 255.0);
+                (x, train.targets.iter().map(|&digit| digit.into()).collect())
+            }
+        };
+        Ok((x, Array2::from_shape_fn((self.rows, outputs), |(row, class)| f32::from(labels[row] == class))))
+    }
+
+    /// The step and its loss. `start` gives each layer's weights.
+    pub fn model(&self, [x, y]: [Expr; 2], mut start: impl FnMut(Dense, [usize; 2]) -> Dense) -> Result<(Expr, Expr)> {
+        let mut scores = x;
+        for (at, sizes) in self.layers.windows(2).enumerate() {
+            let input = match self.activation {
+                _ if at == 0 => scores,
+                Activation::Relu => scores.relu(),
+                Activation::Sigmoid => scores.sigmoid(),
+                Activation::Tanh => scores.tanh(),
+            };
+            scores = input.apply(start(Dense::new(sizes[1]), [sizes[0], sizes[1]]));
+        }
+        let loss = match self.loss {
+            Loss::TanhMse => scores.tanh().mse(y),
+            Loss::SoftmaxCe => scores.softmax_cross_entropy(y).mean(),
+            Loss::SoftmaxBce => {
+                let (p, tiny) = (scores.softmax(), 1e-12);
+                -(y * (p + tiny).log() + (1.0 - y) * (1.0 - p + tiny).log()).mean() * self.layers[self.layers.len() - 1]
+            }
+        };
+        let train = match self.optimizer {
+            Rule::Sgd => GradientDescent::new(self.lr).minimize(loss),
+            Rule::Adam => Adam::new(self.lr).minimize(loss),
+            Rule::Adadelta => Adadelta::new(self.lr).minimize(loss),
+        };
+        Ok((train?, loss))
+    }
+
+    pub fn build<T: gradflow::tensor::Element>(&self, options: Options) -> Result<Training> {
+        ensure!(self.layers.len() >= 2, "{}: `layers` needs an input and an output size", self.name);
+        ensure!((1..=self.rows).contains(&self.batch), "{}: `batch` must be from 1 to `rows`", self.name);
+        let (graph, mut random) = (Graph::new(), RandomState::new(0));
+        let (features, targets) = self.data(&mut random)?;
+        let x = graph.placeholder::<T>("x", shape![_, self.layers[0]]);
+        let y = graph.placeholder::<T>("y", shape![_, targets.ncols()]);
+        let step = self.model([x, y], |layer, [inputs, units]| {
+            let weights = random.standard_normal((inputs, units)) / (inputs as f64).sqrt();
+            layer.weights(Tensor::from(weights.mapv(|weight| weight as f32)))
+        })?;
+        let typed = |array: Array2<f32>| if T::DTYPE == DType::F32 { Ok(array.into()) } else { Tensor::from(array).convert(T::DTYPE) };
+        let inputs = [(x, typed(features)?), (y, typed(targets)?)];
+        Ok(Training { session: Session::with_options(&graph, options), step, inputs, batch: self.batch })
+    }
+
+    /// The median over five epochs after one to warm up, as `peers.py` measures.
+    pub fn time(&self, training: &mut Training) -> Result<Timing> {
+        let (mut seconds, mut losses) = (Vec::new(), Vec::new());
+        for _ in 0..6 {
+            let began = Instant::now();
+            losses.push(training.epoch()?);
+            seconds.push(began.elapsed().as_secs_f64());
+        }
+        let rounded = |value: f64, digits| (value * 10f64.powi(digits)).round() / 10f64.powi(digits);
+        Ok(Timing {
+            workload: self.name.clone(),
+            peer: "gradflow".into(),
+            loss: rounded(losses[0], 4),
+            final_loss: rounded(losses[5], 4),
+            first_epoch_s: rounded(seconds[0], 3),
+            us_per_step: rounded(super::median(&mut seconds[1..]) / self.steps() as f64 * 1e6, 3),
+        })
+    }
+}
+
+/// The feeds of the batch that begins at row `start`.
+pub fn batch<'a>(all: &'a [Feed<'a>; 2], start: usize, size: usize) -> [Feed<'a>; 2] {
+    all.each_ref().map(|feed| feed.target.feed(feed.values.rows(start..start + size).expect("the batch is within the data")))
+}
+
+pub fn feeds(inputs: &[(Expr, Tensor); 2]) -> [Feed<'_>; 2] {
+    inputs.each_ref().map(|(placeholder, values)| placeholder.feed(values))
+}
+
+impl Training {
+    /// Trains for an epoch, and gives the last batch's loss.
+    pub fn epoch(&mut self) -> Result<f64> {
+        let batches = Epoch::batches_of(self.batch).drop_remainder();
+        let (_, losses) = self.session.run_epoch(self.step, feeds(&self.inputs), &batches)?;
+        Ok(losses.to_vec::<f64>()?.pop().unwrap_or(f64::NAN))
+    }
+
+    pub fn profile(&self) -> Result<gradflow::runtime::Profile> {
+        Ok(self.session.profile(self.step, batch(&feeds(&self.inputs), 0, self.batch))?)
+    }
+}
