@@ -66,6 +66,7 @@ impl Isa {
         CHOICE.get_or_init(choose).clone()
     }
 
+    #[inline]
     fn traits(self) -> (&'static str, usize) {
         match self.0 {
             Token::Portable => ("portable", 16),
@@ -84,14 +85,20 @@ impl Isa {
     }
 
     /// The elements in one vector. Integer kernels are always portable.
+    #[inline]
     pub fn lanes(self, elem: crate::Elem) -> usize {
         (if elem.is_float() { self } else { Self::PORTABLE }).traits().1 / elem.size()
+    }
+
+    /// The most vectors in a tile of a map: as many as leave registers for its operands.
+    pub(crate) fn tile_vectors(self, elem: crate::Elem) -> usize {
+        if elem.is_float() && self != Self::PORTABLE { 8 } else { 4 }
     }
 }
 
 impl PartialEq for Isa {
     fn eq(&self, other: &Self) -> bool {
-        self.name() == other.name()
+        std::mem::discriminant(&self.0) == std::mem::discriminant(&other.0)
     }
 }
 

@@ -9,6 +9,7 @@ use gradflow_kernels::{Buffer, Slice, SliceMut, gather_rows, mix, with_elem};
 use crate::host::{self, elem_of};
 use crate::machine::{Few, Machine, bound, staged, wrong_value};
 use crate::plan::{Call, Input, Output, Purpose};
+use crate::profile::Clock;
 use crate::{Fetch, Plan, RunError, Session, fetch};
 
 /// How [`Session::run_epoch`] cuts its feeds into batches.
@@ -131,16 +132,12 @@ impl Session {
         feeds: impl AsRef<[Feed<'a>]>,
         epoch: &Epoch,
     ) -> Result<F::Output, RunError> {
-        let mut results = self.epoch(&fetch::ids(self.graph(), &fetches)?, feeds.as_ref(), epoch)?;
+        let mut results = self.epoch(&fetch::ids(self.graph(), &fetches)?, feeds.as_ref(), epoch, None)?;
         Ok(fetch::output(&fetches, &mut results))
     }
 
-    fn epoch(
-        &mut self,
-        fetches: &[NodeId],
-        feeds: &[Feed<'_>],
-        epoch: &Epoch,
-    ) -> Result<Few<Tensor>, RunError> {
+    /// `clock` collects the time of each kernel in the steps that have the first step's plan.
+    pub(crate) fn epoch(&mut self, fetches: &[NodeId], feeds: &[Feed<'_>], epoch: &Epoch, mut clock: Option<&mut Clock>) -> Result<Few<Tensor>, RunError> {
         let count = epoch.row_count(feeds).map_err(RunError::Batching)?;
         let order = (epoch.order != Order::AsFed).then(|| epoch.order(count));
         let taken = order.as_ref().map_or(count, Vec::len);
@@ -167,7 +164,7 @@ impl Session {
         for stretch in &stretches {
             self.machine.get_ready(&self.compiler, &stretch.plan)?;
             let batches = Batches { feeds, epoch, order: order.as_deref() };
-            batches.run(&mut self.machine, stretch, &mut results, &mut filled)?;
+            batches.run(&mut self.machine, stretch, &mut results, &mut filled, clock.take())?;
         }
         for (result, output) in results.iter_mut().zip(&stretches[0].plan.outputs) {
             host::finish(result, output.dtype);
@@ -234,6 +231,7 @@ impl Batches<'_> {
         stretch: &Stretch,
         results: &mut [Tensor],
         filled: &mut [usize],
+        mut clock: Option<&mut Clock>,
     ) -> Result<(), RunError> {
         let (plan, Machine { state, workspace, staging, .. }) = (&*stretch.plan, machine);
         let mut supplies = Vec::new();
@@ -267,9 +265,11 @@ impl Batches<'_> {
                 for (sink, len) in &mut sinks {
                     outputs.push(sink.reborrow().part(index * *len..(index + 1) * *len));
                 }
-                plan.program
-                    .run(workspace, state, &inputs, &mut outputs)
-                    .map_err(|failure| plan.explain(failure))
+                let outcome = match &mut clock {
+    Some(clock) => plan.program.run_timed(workspace, state, &inputs, &mut outputs, clock.next_run(plan)),
+    None => plan.program.run(workspace, state, &inputs, &mut outputs),
+};
+outcome.map_err(|failure| plan.explain(failure))
             };
             run_step().map_err(|cause| RunError::InEpoch {
                 step,

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 use gradflow_graph::Feed;
 
 use crate::machine::Few;
-use crate::{Fetch, Kernel, RunError, Session};
+use crate::{Epoch, Fetch, Kernel, Plan, RunError, Session, fetch};
 
 /// The time that each kernel of a call takes. Print it for a table; `{:#}` lists every graph node.
 ///
@@ -39,22 +39,41 @@ impl Session {
         const BUDGET: Duration = Duration::from_millis(300);
         let (mut clone, feeds) = (self.clone(), feeds.as_ref());
         let plan = clone.plan(fetches, feeds)?;
-        let (mut runs, began) = (Vec::new(), Instant::now());
-        while runs.len() < RUNS.start || (runs.len() < RUNS.end && began.elapsed() < BUDGET) {
-            let times = runs.push_mut(vec![Duration::ZERO; plan.steps.len()]);
-            clone.machine.run(&clone.compiler, &plan, feeds, &mut Few::new(), Some(times))?;
+        let (mut clock, began) = (Clock::default(), Instant::now());
+        while clock.runs.len() < RUNS.start || (clock.runs.len() < RUNS.end && began.elapsed() < BUDGET) {
+            clone.machine.run(&clone.compiler, &plan, feeds, &mut Few::new(), Some(clock.next_run(&plan)))?;
         }
-        let median = |step: usize| {
-            *runs.iter().map(|times| times[step]).collect::<Vec<_>>().select_nth_unstable(runs.len() / 2).1
-        };
-        Ok(Profile {
-            kernels: plan
-                .kernels()
-                .into_iter()
-                .enumerate()
-                .map(|(step, kernel)| (kernel, median(step)))
-                .collect(),
-        })
+        Ok(clock.into_profile())
+    }
+
+    /// Times each kernel over the full batches of an epoch, on a clone. Unlike one repeated batch, this
+    /// includes the cost of fetching new data and of branches that it makes unpredictable.
+    pub fn profile_epoch<'a>(&self, fetches: impl Fetch, feeds: impl AsRef<[Feed<'a>]>, epoch: &Epoch) -> Result<Profile, RunError> {
+        let mut clock = Clock::default();
+        self.clone().epoch(&fetch::ids(self.graph(), &fetches)?, feeds.as_ref(), epoch, Some(&mut clock))?;
+        Ok(clock.into_profile())
+    }
+}
+
+/// The time of each kernel in each run of one plan.
+#[derive(Default)]
+pub(crate) struct Clock {
+    kernels: Vec<Kernel>,
+    runs: Vec<Vec<Duration>>,
+}
+
+impl Clock {
+    pub(crate) fn next_run(&mut self, plan: &Plan) -> &mut [Duration] {
+        if self.runs.is_empty() {
+            self.kernels = plan.kernels();
+        }
+        self.runs.push_mut(vec![Duration::ZERO; self.kernels.len()])
+    }
+
+    fn into_profile(self) -> Profile {
+        let Self { kernels, runs } = self;
+        let median = |step: usize| *runs.iter().map(|times| times[step]).collect::<Vec<_>>().select_nth_unstable(runs.len() / 2).1;
+        Profile { kernels: kernels.into_iter().enumerate().map(|(step, kernel)| (kernel, median(step))).collect() }
     }
 }
 

@@ -187,6 +187,6 @@ impl Training {
     }
 
     pub fn profile(&self) -> Result<gradflow::runtime::Profile> {
-        Ok(self.session.profile(self.step, batch(&feeds(&self.inputs), 0, self.batch))?)
+        Ok(self.session.profile_epoch(self.step, feeds(&self.inputs), &Epoch::batches_of(self.batch))?)
     }
 }

@@ -1,253 +1,88 @@
-//! The instructions of a map, and the form in which the interpreter reads them.
+//! A map's instructions in the form that the interpreter reads.
+//!
+//! Every operand is at a buffer's start plus the offset of a *cursor*. All buffers of one shape share
+//! a cursor, so moving to the next tile updates a few cursors rather than every instruction.
 
-use std::ops::Index;
-
-use crate::Number;
+use super::{Binary, Instruction, MAX_TEMPS, Reduction, Source, Spans, Unary};
+use crate::Elem;
 use crate::program::Slot;
 use crate::simd::Function;
+use crate::split::Split;
 
-/// How many values a map can set aside at once.
-pub const MAX_TEMPS: usize = 16;
+// The cursors: one for each shape of operand, one for each shape of reduction, the product's, and
+// one for each temp.
+const OPERANDS: u8 = 0;
+const TOTALS: u8 = 8;
+pub(super) const PRODUCT: u8 = 16;
+pub(super) const TEMPS: u8 = 17;
+pub(super) const CURSORS: usize = TEMPS as usize + MAX_TEMPS;
 
-/// A function of the running value.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[allow(missing_docs, reason = "named after the functions")]
-pub enum Unary {
-    Neg,
-    Abs,
-    Relu,
-    Square,
-    Sqrt,
-    FlushSubnormal,
-    Floor,
-    Exp,
-    Expm1,
-    Log,
-    Log1p,
-    Sin,
-    Cos,
-    Tanh,
-    Sigmoid,
-    Softplus,
-    Erf,
+pub(super) struct Code {
+    pub(super) ops: Box<[Op]>,
+    /// The cursors in use that move through buffers.
+    pub(super) moving: Box<[Moving]>,
+    pub(super) temps: usize,
+    pub(super) reads_product: bool,
 }
 
-/// A function of the running value and an operand. Comparisons give 0 or 1.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[allow(missing_docs, reason = "named after the functions")]
-pub enum Binary {
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Pow,
-    Max,
-    Min,
-    /// The product, but 0 wherever the left is 0.
-    MulOrZero,
-    /// The left where the right is above 0, and 0 elsewhere.
-    Gate,
-    Equal,
-    NotEqual,
-    Less,
-    LessEqual,
-}
-
-/// How a reduction combines elements. NaN wins in all three.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[allow(missing_docs, reason = "named after the functions")]
-pub enum Reduction {
-    Sum,
-    Max,
-    Min,
-}
-
-impl Reduction {
-    #[inline(always)]
-    #[allow(clippy::eq_op, reason = "only NaN differs from itself")]
-    pub(crate) fn combine<T: Number>(self, a: T, b: T) -> T {
-        match self {
-            Self::Sum => a.plus(b),
-            Self::Max if a >= b || a != a => a,
-            Self::Min if a <= b || a != a => a,
-            _ => b,
-        }
-    }
-}
-
-/// Which of a map's layers, rows and columns a buffer has. It is broadcast or reduced along the rest.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Spans(pub [bool; 3]);
-
-impl Index<usize> for Spans {
-    type Output = bool;
-
-    fn index(&self, dim: usize) -> &bool {
-        &self.0[dim]
-    }
-}
-
-impl Spans {
-    /// One element for each point of the space.
-    pub const ALL: Self = Self([true; 3]);
-
-    pub(crate) fn len(self, dims: [usize; 3]) -> usize {
-        (0..3).filter(|&dim| self[dim]).map(|dim| dims[dim]).product()
-    }
-
-    pub(super) fn strides(self, dims: [usize; 3]) -> [usize; 3] {
-        let after = |dim: usize| (dim + 1..3).filter(|&later| self[later]).map(|later| dims[later]).product();
-        [0, 1, 2].map(|dim| if self[dim] { after(dim) } else { 0 })
-    }
-}
-
-/// Where an instruction's operand comes from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Source {
-    /// A buffer.
-    Buffer(Slot, Spans),
-    /// A value set aside by [`Instruction::Save`].
-    Temp(usize),
-    /// The matrix product that the map is attached to.
-    Product,
-}
-
-impl Source {
-    /// A buffer with one element for each point of the space.
-    pub fn full(slot: Slot) -> Self {
-        Self::Buffer(slot, Spans::ALL)
-    }
-
-    fn compile(self, opcode: Opcode, dims: [usize; 3]) -> Compiled {
-        let (place, strides) = match self {
-            Self::Buffer(slot, Spans([false, false, false])) => (Place::Scalar(slot), [0; 3]),
-            Self::Buffer(slot, spans) if spans[2] => (Place::Lanes(slot), spans.strides(dims)),
-            Self::Buffer(slot, spans) => (Place::PerRow(slot), spans.strides(dims)),
-            Self::Temp(index) => (Place::Temp { index: index as u32 }, [0; 3]),
-            Self::Product => (Place::Product, [0; 3]),
-        };
-        Compiled { opcode, place, strides }
-    }
-}
-
-/// One step of a map's program, which acts on the running value.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Instruction {
-    /// `value = source`
-    Load(Source),
-    /// `value = f(value)`
-    Unary(Unary),
-    /// `value = f(value, source)`
-    Binary(Binary, Source),
-    /// `value = f(source, value)`
-    Reversed(Binary, Source),
-    /// `value = if value != 0 { first } else { second }`
-    Select(Source, Source),
-    /// Sets the value aside, under an index below [`MAX_TEMPS`].
-    Save(usize),
-    /// Writes the value to a buffer of the whole space.
-    Store(Slot),
-    /// Combines the value into a buffer, along the dimensions that the buffer lacks.
-    Reduce(Reduction, Slot, Spans),
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Compiled {
-    pub(super) opcode: Opcode,
-    pub(super) place: Place,
+/// Strides are in bytes.
+pub(super) struct Moving {
+    pub(super) cursor: u8,
     pub(super) strides: [usize; 3],
+    /// From one block's copy of a reduction to the next.
+    pub(super) block_strides: [usize; 3],
 }
 
-#[derive(Debug, Clone, Copy)]
-pub(super) enum Place {
-    Nowhere,
-    Lanes(Slot),
-    PerRow(Slot),
-    Scalar(Slot),
-    Product,
-    Temp { index: u32 },
-    Total { index: u32 },
+#[derive(Clone, Copy)]
+pub(super) struct Op {
+    pub(super) opcode: Opcode,
+    pub(super) cursor: u8,
+    /// Which dimensions the buffer has, as by `Spans::bits`.
+    pub(super) spans: u8,
+    pub(super) function: Function,
+    pub(super) slot: Slot,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Opcode {
-    Load,
-    Add,
-    Sub,
-    SubFrom,
-    Mul,
-    Div,
-    DivInto,
-    Pow,
-    PowOf,
-    Max,
-    Min,
-    MulOrZero,
-    MulOrZeroBy,
-    Gate,
-    GateOf,
-    Equal,
-    NotEqual,
-    Less,
-    LessEqual,
-    Greater,
-    GreaterEqual,
-    /// The first half of a select: sets the condition aside, and loads the value for "true".
-    Choose,
-    /// The second half: loads the value for "false", where the condition is 0.
-    Otherwise,
-    Neg,
-    Abs,
-    Relu,
-    Square,
-    Sqrt,
-    FlushSubnormal,
-    Call(Function),
-    Save,
-    Store,
-    Sum,
-    Largest,
-    Smallest,
+macro_rules! opcodes {
+    ($($of_vectors:ident $of_scalars:ident,)*) => {
+        /// An op with an operand has two codes: for vectors in memory, and for one number a vector.
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        pub(super) enum Opcode {
+            $($of_vectors,)*
+            $($of_scalars,)*
+            Neg, Abs, Relu, Square, Sqrt, FlushSubnormal, Call, Save, Store, Sum, Largest, Smallest,
+        }
+
+        impl Opcode {
+            #[inline(always)]
+            pub(super) fn reads_vectors(self) -> bool {
+                matches!(self, $(Self::$of_vectors)|*)
+            }
+
+            fn of_scalars(self) -> Self {
+                match self {
+                    $(Self::$of_vectors => Self::$of_scalars,)*
+                    other => other,
+                }
+            }
+        }
+    };
+}
+
+opcodes! {
+    Load LoadS, Add AddS, Sub SubS, SubFrom SubFromS, Mul MulS, Div DivS, DivInto DivIntoS, Pow PowS, PowOf PowOfS,
+    Max MaxS, Min MinS, MulOrZero MulOrZeroS, MulOrZeroBy MulOrZeroByS, Gate GateS, GateOf GateOfS, Equal EqualS,
+    NotEqual NotEqualS, Less LessS, LessEqual LessEqualS, Greater GreaterS, GreaterEqual GreaterEqualS,
+    // A select sets its condition aside and loads one operand, then blends in the other.
+    Choose ChooseS, Otherwise OtherwiseS,
 }
 
 impl Opcode {
-    #[inline(always)]
-    pub(super) fn takes_operand(self) -> bool {
-        use Opcode::*;
-        !matches!(
-            self,
-            Neg | Abs
-                | Relu
-                | Square
-                | Sqrt
-                | FlushSubnormal
-                | Call(_)
-                | Save
-                | Store
-                | Sum
-                | Largest
-                | Smallest
-        )
-    }
-
-    pub(super) fn reduce(reduction: Reduction) -> Self {
-        match reduction {
-            Reduction::Sum => Self::Sum,
-            Reduction::Max => Self::Largest,
-            Reduction::Min => Self::Smallest,
-        }
-    }
-
     fn unary(op: Unary) -> Self {
-        macro_rules! table {
-            ($($inline:ident)*; $($called:ident)*) => {
-                match op {
-                    $(Unary::$inline => Self::$inline,)*
-                    $(Unary::$called => Self::Call(Function::$called),)*
-                }
-            };
+        macro_rules! by_name {
+            ($($name:ident)*) => { match op { $(Unary::$name => Self::$name,)* _ => Self::Call } };
         }
-        table!(Neg Abs Relu Square Sqrt FlushSubnormal; Floor Exp Expm1 Log Log1p Sin Cos Tanh Sigmoid Softplus Erf)
+        by_name!(Neg Abs Relu Square Sqrt FlushSubnormal)
     }
 
     /// With the running value on the left, and with it on the right.
@@ -268,52 +103,74 @@ impl Opcode {
             Binary::LessEqual => [Self::LessEqual, Self::GreaterEqual],
         }
     }
+
+    fn reduce(reduction: Reduction) -> Self {
+        match reduction {
+            Reduction::Sum => Self::Sum,
+            Reduction::Max => Self::Largest,
+            Reduction::Min => Self::Smallest,
+        }
+    }
 }
 
-impl Instruction {
-    /// The operands that it reads.
-    pub fn sources(&self) -> impl Iterator<Item = Source> + use<> {
-        match *self {
-            Self::Load(source) | Self::Binary(_, source) | Self::Reversed(_, source) => [Some(source), None],
-            Self::Select(first, second) => [Some(first), Some(second)],
-            _ => [None, None],
-        }
-        .into_iter()
-        .flatten()
-    }
+struct Assembler {
+    elem: Elem,
+    blocks: [Split; 3],
+    ops: Vec<Op>,
+    moving: Vec<Moving>,
+}
 
-    pub(crate) fn needs_floats(&self) -> bool {
-        match self {
-            Self::Unary(op) => !matches!(op, Unary::Neg | Unary::Abs | Unary::Relu | Unary::Square),
-            Self::Binary(op, _) | Self::Reversed(op, _) => matches!(op, Binary::Div | Binary::Pow),
-            _ => false,
-        }
-    }
-
-    /// Roughly, in cycles a vector.
-    pub(crate) fn cost(&self) -> usize {
-        match self {
-            Self::Unary(op) if matches!(Opcode::unary(*op), Opcode::Call(_)) => 10,
-            Self::Binary(Binary::Pow, _) | Self::Reversed(Binary::Pow, _) => 200,
-            Self::Unary(Unary::Sqrt) | Self::Binary(Binary::Div, _) | Self::Reversed(Binary::Div, _) => 5,
-            _ => 1,
-        }
-    }
-
-    /// Everything but a reduction, which the map compiles itself.
-    pub(super) fn compile(&self, dims: [usize; 3], out: &mut Vec<Compiled>) {
-        out.push(match *self {
-            Self::Load(source) => source.compile(Opcode::Load, dims),
-            Self::Unary(op) => Compiled { opcode: Opcode::unary(op), place: Place::Nowhere, strides: [0; 3] },
-            Self::Binary(op, source) => source.compile(Opcode::binary(op)[0], dims),
-            Self::Reversed(op, source) => source.compile(Opcode::binary(op)[1], dims),
-            Self::Select(first, second) => {
-                return out
-                    .extend([first.compile(Opcode::Choose, dims), second.compile(Opcode::Otherwise, dims)]);
+impl Code {
+    /// `partials` gives the buffer into which blocks reduce, for each reduction and its target.
+    pub(super) fn new(elem: Elem, blocks: [Split; 3], code: &[Instruction], mut partials: impl FnMut(Reduction, Slot, Spans) -> Slot) -> Self {
+        let mut assembler = Assembler { elem, blocks, ops: Vec::with_capacity(code.len()), moving: Vec::new() };
+        for instruction in code {
+            match *instruction {
+                Instruction::Load(source) => assembler.with_operand(Opcode::Load, source),
+                Instruction::Unary(op) => {
+                    let function = op.as_function().unwrap_or(Function::Floor);
+                    assembler.ops.push(Op { opcode: Opcode::unary(op), cursor: TEMPS, spans: 0, function, slot: Slot::NOWHERE });
+                }
+                Instruction::Binary(op, source) => assembler.with_operand(Opcode::binary(op)[0], source),
+                Instruction::Reversed(op, source) => assembler.with_operand(Opcode::binary(op)[1], source),
+                Instruction::Select(first, second) => {
+                    assembler.with_operand(Opcode::Choose, first);
+                    assembler.with_operand(Opcode::Otherwise, second);
+                }
+                Instruction::Save(index) => assembler.with_operand(Opcode::Save, Source::Temp(index)),
+                Instruction::Store(slot) => assembler.with_operand(Opcode::Store, Source::full(slot)),
+                Instruction::Reduce(how, target, spans) => assembler.with_buffer(Opcode::reduce(how), TOTALS, partials(how, target, spans), spans),
             }
-            Self::Save(index) => Source::Temp(index).compile(Opcode::Save, dims),
-            Self::Store(slot) => Source::full(slot).compile(Opcode::Store, dims),
-            Self::Reduce(..) => return,
-        });
+        }
+        let Assembler { ops, moving, .. } = assembler;
+        let temps = ops.iter().filter_map(|op| op.cursor.checked_sub(TEMPS)).max().map_or(0, |last| usize::from(last) + 1);
+        Self { reads_product: ops.iter().any(|op| op.cursor == PRODUCT), ops: ops.into(), moving: moving.into(), temps }
+    }
+}
+
+impl Assembler {
+    fn push(&mut self, opcode: Opcode, cursor: u8, slot: Slot, spans: Spans) {
+        self.ops.push(Op { opcode, cursor, spans: spans.bits(), function: Function::Floor, slot });
+    }
+
+    fn with_operand(&mut self, opcode: Opcode, source: Source) {
+        match source {
+            Source::Buffer(slot, spans) => self.with_buffer(if spans[2] { opcode } else { opcode.of_scalars() }, OPERANDS, slot, spans),
+            Source::Temp(index) => self.push(opcode, TEMPS + index as u8, Slot::NOWHERE, Spans::ALL),
+            Source::Product => self.push(opcode, PRODUCT, Slot::NOWHERE, Spans::ALL),
+        }
+    }
+
+    fn with_buffer(&mut self, opcode: Opcode, family: u8, slot: Slot, spans: Spans) {
+        let (cursor, dims, size) = (family + spans.bits(), self.blocks.map(|split| split.len), self.elem.size());
+        if self.moving.iter().all(|moving| moving.cursor != cursor) {
+            let (mut block_strides, mut copies) = ([0; 3], 1);
+            for dim in (0..3).filter(|&dim| family == TOTALS && !spans[dim]) {
+                block_strides[dim] = copies * spans.len(dims) * size;
+                copies *= self.blocks[dim].parts;
+            }
+            self.moving.push(Moving { cursor, strides: spans.strides(dims).map(|stride| stride * size), block_strides });
+        }
+        self.push(opcode, cursor, slot, spans);
     }
 }

@@ -4,19 +4,19 @@
 //! has one running value, which the interpreter keeps in up to eight vector registers.
 
 mod code;
+mod instruction;
 mod interpret;
+mod tiling;
 
-use std::ops::Range;
-
-pub use code::{Binary, Instruction, MAX_TEMPS, Reduction, Source, Spans, Unary};
-use code::{Compiled, Opcode, Place};
-use fearless_simd::Simd;
+pub use instruction::{Binary, Instruction, MAX_TEMPS, Reduction, Source, Spans, Unary};
+use code::Code;
+use tiling::Region;
 
 use crate::isa::dispatch;
 use crate::program::{Frame, Slot};
 use crate::split::Split;
 use crate::team::Team;
-use crate::{Elem, Isa, Number, with_elem};
+use crate::{Elem, Isa, with_elem};
 
 /// Elements in one task: enough to hide its overhead, and few enough to balance threads.
 const BLOCK: usize = 16 * 1024;
@@ -30,20 +30,20 @@ pub(crate) struct Map {
     elem: Elem,
     /// How each dimension is cut into blocks. It depends on the shapes alone, and so do the bits.
     blocks: [Split; 3],
-    code: Box<[Compiled]>,
+    code: Code,
+    /// The tiles of a map that is one block, worked out in advance.
+    only_block: Box<[Region]>,
     totals: Box<[Total]>,
     shared: bool,
 }
 
-/// A reduction's result. Where blocks share it, each fills a copy, and the copies are then combined.
+/// A reduction's result that blocks share. Each fills a copy, and the copies are then combined.
 struct Total {
     reduction: Reduction,
     target: Slot,
     len: usize,
     copies: usize,
     partials: Slot,
-    /// How far a step along each dimension of blocks moves through the copies.
-    block_strides: [usize; 3],
 }
 
 /// The block of a matrix product that a map is applied to, while it is still in the cache.
@@ -60,7 +60,8 @@ impl Fresh {
 
 pub(crate) struct Block {
     index: [usize; 3],
-    ranges: [Range<usize>; 3],
+    start: [usize; 3],
+    end_layer: usize,
     fresh: Fresh,
 }
 
@@ -106,29 +107,20 @@ impl Map {
         mut scratch: impl FnMut(usize) -> Slot,
     ) -> Self {
         let dims = blocks.map(|split| split.len);
-        let (mut compiled, mut totals) = (Vec::with_capacity(code.len()), Vec::new());
-        for instruction in code {
-            if let Instruction::Reduce(reduction, target, spans) = *instruction {
-                let (mut block_strides, len, mut copies) = ([0; 3], spans.len(dims), 1);
-                for dim in (0..3).filter(|&dim| !spans[dim]) {
-                    block_strides[dim] = copies * len;
-                    copies *= blocks[dim].parts;
-                }
-                let partials = if copies > 1 { scratch(copies * len) } else { target };
-                let place = Place::Total { index: totals.len() as u32 };
-                compiled.push(Compiled {
-                    opcode: Opcode::reduce(reduction),
-                    place,
-                    strides: spans.strides(dims),
-                });
-                totals.push(Total { reduction, target, len, copies, partials, block_strides });
-            } else {
-                instruction.compile(dims, &mut compiled);
-            }
+        let mut totals = Vec::new();
+        let compiled = Code::new(elem, blocks, code, |reduction, target, spans| {
+            let (len, copies) = (spans.len(dims), (0..3).filter(|&dim| !spans[dim]).map(|dim| blocks[dim].parts).product());
+            let partials = if copies > 1 { scratch(copies * len) } else { target };
+            totals.extend((copies > 1).then_some(Total { reduction, target, len, copies, partials }));
+            partials
+        });
+        let mut only_block = Vec::new();
+        if blocks.iter().all(|split| split.parts == 1) {
+            tiling::cover(isa.lanes(elem), isa.tile_vectors(elem), 0..dims[1], 0..dims[2], |region| only_block.push(region));
         }
         let vectors = dims[0] * dims[1] * dims[2].div_ceil(isa.lanes(elem));
         let shared = vectors.saturating_mul(code.iter().map(Instruction::cost).sum()) >= WORTH_SHARING;
-        Self { isa, elem, blocks, code: compiled.into(), totals: totals.into(), shared }
+        Self { isa, elem, blocks, code: compiled, only_block: only_block.into(), totals: totals.into(), shared }
     }
 
     pub(crate) fn is_shared(&self) -> bool {
@@ -142,8 +134,9 @@ impl Map {
         let [layers, rows, columns] = self.blocks.map(|split| split.parts);
         // SAFETY: by this function's contract; different blocks write different elements.
         unsafe {
-            if layers * rows * columns == 1 {
-                return self.run_block(frame, [0; 3], Fresh::NOTHING);
+            if !self.only_block.is_empty() {
+                let block = Block { index: [0; 3], start: [0; 3], end_layer: self.blocks[0].len, fresh: Fresh::NOTHING };
+                return self.only_block.iter().for_each(|region| self.sweep(frame, &block, region));
             }
             let task = |task: usize| {
                 self.run_block(
@@ -166,57 +159,19 @@ impl Map {
     /// may be running the same block.
     #[inline]
     pub(crate) unsafe fn run_block(&self, frame: Frame<'_>, index: [usize; 3], fresh: Fresh) {
-        let ranges =
-            [self.blocks[0].part(index[0]), self.blocks[1].part(index[1]), self.blocks[2].part(index[2])];
-        let block = Block { index, ranges, fresh };
-        // SAFETY: by this function's contract.
-        dispatch!(self.isa, self.elem, s, T => unsafe { self.cover::<_, T>(s, frame, &block) })
+        let [layers, rows, columns] = [0, 1, 2].map(|dim| self.blocks[dim].part(index[dim]));
+        let block = Block { index, start: [layers.start, rows.start, columns.start], end_layer: layers.end, fresh };
+        let (lanes, most) = (self.isa.lanes(self.elem), self.isa.tile_vectors(self.elem));
+        // SAFETY: by this function's contract, and the regions cover just this block.
+        tiling::cover(lanes, most, rows, columns, |region| unsafe { self.sweep(frame, &block, &region) });
     }
 
-    /// Covers a block with as few tiles as it can: rows of vectors where they are long enough, and
-    /// columns of vectors where not.
-    ///
     /// # Safety
-    /// As for `run_block`.
+    /// As for `run_block`, and the region must come from `tiling::cover` of this block.
     #[inline(always)]
-    unsafe fn cover<S: Simd, T: Number>(&self, s: S, frame: Frame<'_>, block: &Block) {
-        use interpret::{Direction, Region, sweep};
-        let (lanes, most) =
-            (crate::simd::lanes::<S, T>(), if crate::simd::has_32_registers::<S>() { 8 } else { 4 });
-        let [_, rows, columns] = &block.ranges;
-        let vectors = columns.len().div_ceil(lanes);
-        let (in_long_tiles, left_over) = (vectors / most * most, vectors % most);
-        let tiles_for = |count: usize| count / most + (count % most).count_ones() as usize;
-        let down = left_over * tiles_for(rows.len()) < rows.len() * tiles_for(left_over);
-
-        // Peels tiles of 8, 4, 2 and 1 vectors off `count` units, starting at `start`.
-        let peel = |count: usize, mut start: usize, unit: usize, region: &dyn Fn(Range<usize>) -> Region| {
-            let mut left = count;
-            macro_rules! tiles {
-                ($($size:literal)*) => {$(if $size <= most && left >= $size {
-                    let end = start + left / $size * $size * unit;
-                    // SAFETY: the region is within the block, and a whole number of these tiles.
-                    unsafe { sweep::<S, T, $size>(s, self, frame, block, region(start..end)) };
-                    (start, left) = (end, left % $size);
-                })*};
-            }
-            tiles!(8 4 2 1);
-            let _ = (start, left);
-        };
-        let across = |part: Range<usize>| Region {
-            rows: rows.clone(),
-            columns: part.start..part.end.min(columns.end),
-            direction: Direction::Across,
-        };
-        peel(if down { in_long_tiles } else { vectors }, columns.start, lanes, &across);
-        if down {
-            let rest = columns.start + in_long_tiles * lanes..columns.end;
-            peel(rows.len(), rows.start, 1, &|rows| Region {
-                rows,
-                columns: rest.clone(),
-                direction: Direction::Down,
-            });
-        }
+    unsafe fn sweep(&self, frame: Frame<'_>, block: &Block, region: &Region) {
+        // SAFETY: by this function's contract.
+        dispatch!(self.isa, self.elem, s, T => unsafe { interpret::sweep::<_, T>(s, &self.code, frame, block, region) })
     }
 
     /// Combines the blocks' partial results, pairwise, so that rounding grows only with the log of their number.
@@ -224,7 +179,7 @@ impl Map {
     /// # Safety
     /// As for `run`, after every block has run.
     pub(crate) unsafe fn finish(&self, frame: Frame<'_>) {
-        for total in self.totals.iter().filter(|total| total.copies > 1) {
+        for total in &self.totals {
             with_elem!(self.elem, T => {
                 // SAFETY: the partials are a temporary of this step alone, apart from the target.
                 let (partials, target) = unsafe { (frame.write::<T>(total.partials), frame.write::<T>(total.target)) };

@@ -34,7 +34,9 @@ impl Builder {
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let (slots, inputs, outputs, state, steps) = Default::default();
         let program = Program { id, isa, slots, inputs, outputs, state, steps, arena_bytes: 0 };
-        Self { program, uses: Vec::new(), state_indices: HashSet::new() }
+        let mut builder = Self { program, uses: Vec::new(), state_indices: HashSet::new() };
+        builder.declare(Elem::F32, 0, Home::Nowhere);
+        builder
     }
 
     fn declare(&mut self, elem: Elem, len: usize, home: Home) -> Binding {

@@ -23,6 +23,9 @@ use crate::{Buffer, Elem, Isa, OutOfMemory, Slice, SliceMut, Threads};
 pub struct Slot(u32);
 
 impl Slot {
+    /// The first slot of every program. Its address is 0, so an offset into it is an address itself.
+    pub(crate) const NOWHERE: Self = Self(0);
+
     #[inline(always)]
     fn index(self) -> usize {
         self.0 as usize
@@ -30,6 +33,7 @@ impl Slot {
 }
 
 enum Home {
+    Nowhere,
     Input,
     Output,
     State,
@@ -140,7 +144,7 @@ impl Workspace {
         self.starts.extend(program.slots.iter().map(|slot| match &slot.home {
             Home::Constant(buffer) => buffer.start(),
             Home::Arena(offset) => self.arena.start().wrapping_add(*offset),
-            Home::Input | Home::Output | Home::State => std::ptr::null_mut(),
+            Home::Nowhere | Home::Input | Home::Output | Home::State => std::ptr::null_mut(),
         }));
         self.program = Some(program.id);
         Ok(())

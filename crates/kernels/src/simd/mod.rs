@@ -144,6 +144,12 @@ pub(crate) const fn has_32_registers<S: Simd>() -> bool {
     cfg!(target_arch = "aarch64") || size_of::<S::f32s>() == 64
 }
 
+/// Whether loading some lanes is as fast as loading all.
+#[inline(always)]
+pub(crate) const fn has_free_masks<S: Simd>() -> bool {
+    size_of::<S::f32s>() == 64
+}
+
 #[inline(always)]
 pub(crate) fn splat<S: Simd, T: Lane>(s: S, value: T) -> Vector<S, T> {
     SimdBase::splat(s, value)
