@@ -92,7 +92,7 @@ impl Isa {
 
     /// The most vectors in a tile of a map: as many as leave registers for its operands.
     pub(crate) fn tile_vectors(self, elem: crate::Elem) -> usize {
-        if elem.is_float() && self != Self::PORTABLE { 8 } else { 4 }
+        if elem.is_float() && self != Self::PORTABLE { (self.traits().1 / 4).max(8) } else { 4 }
     }
 }
 

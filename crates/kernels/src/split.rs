@@ -18,6 +18,9 @@ impl Split {
     /// The fewest parts of at most `size`, rounded up to the unit.
     #[inline]
     pub(crate) fn by_size(len: usize, unit: usize, size: usize) -> Self {
+        if len <= size {
+            return Self::whole(len);
+        }
         Self::into_parts(len, unit, len.div_ceil(size.max(1).next_multiple_of(unit)))
     }
 
@@ -37,8 +40,8 @@ impl Split {
         start(index)..start(index + 1)
     }
 
-    #[inline]
-    pub(crate) fn ranges(self) -> impl Iterator<Item = Range<usize>> {
-        (0..self.parts).map(move |index| self.part(index))
+    /// The same cuts, of a length whose every step is `factor` long.
+    pub(crate) fn times(self, factor: usize) -> Self {
+        Self { len: self.len * factor, unit: self.unit * factor, ..self }
     }
 }

@@ -167,6 +167,12 @@ impl Instruction {
         .flatten()
     }
 
+    /// Whether it treats rows and columns differently, so that the space is not just one long row.
+    pub(crate) fn follows_rows(&self) -> bool {
+        let broadcasts = self.sources().any(|source| matches!(source, Source::Buffer(_, spans) if spans[1] != spans[2]));
+        broadcasts || matches!(self, Self::Reduce(_, _, spans) if spans[1] != spans[2])
+    }
+
     pub(crate) fn needs_floats(&self) -> bool {
         match self {
             Self::Unary(op) => !matches!(op, Unary::Neg | Unary::Abs | Unary::Relu | Unary::Square),

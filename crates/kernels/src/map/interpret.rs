@@ -29,6 +29,7 @@ pub(super) unsafe fn sweep<S: Simd, T: Number>(s: S, code: &Code, frame: Frame<'
             2 => sweep_tiles::<S, T, 2>(s, code, frame, block, region),
             3 => sweep_tiles::<S, T, 3>(s, code, frame, block, region),
             4 => sweep_tiles::<S, T, 4>(s, code, frame, block, region),
+            16 if const { has_free_masks::<S>() } => sweep_tiles::<S, T, 16>(s, code, frame, block, region),
             _ if const { size_of::<S::f32s>() > 16 || cfg!(target_arch = "aarch64") } => sweep_tiles::<S, T, 8>(s, code, frame, block, region),
             _ => unreachable!("portable tiles have at most four vectors"),
         }
@@ -316,7 +317,7 @@ fn fold_lanes<S: Simd, T: Number>(how: Reduction, vector: Vector<S, T>) -> T {
 /// Pairwise, for a short chain of dependencies and of roundings.
 #[inline(always)]
 fn combine_all<S: Simd, T: Number, const N: usize>(how: Reduction, mut vectors: [Vector<S, T>; N]) -> Vector<S, T> {
-    for gap in [4, 2, 1] {
+    for gap in [8, 4, 2, 1] {
         for i in 0..gap {
             if i + gap < N {
                 vectors[i] = combine::<S, T>(how, vectors[i], vectors[i + gap]);

@@ -94,7 +94,7 @@ impl Map {
         [
             Split::by_size(layers, 1, depth),
             Split::by_size(rows, row_unit, height),
-            Split::by_size(columns, 8 * isa.lanes(elem), width),
+            Split::by_size(columns, isa.tile_vectors(elem) * isa.lanes(elem), width),
         ]
     }
 

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 /// The numbers of vectors in a tile for which the interpreter is compiled.
-const SIZES: [usize; 5] = [8, 4, 3, 2, 1];
+const SIZES: [usize; 6] = [16, 8, 4, 3, 2, 1];
 
 /// How the vectors of a tile lie: side by side in one row, or one in each of several rows.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,21 +37,23 @@ fn peel(count: usize, most: usize, mut visit: impl FnMut(usize, Range<usize>)) {
 /// The tile that reaches a row or a column first is the one at the block's first column or row.
 #[inline(always)]
 pub(super) fn cover(lanes: usize, most: usize, rows: Range<usize>, columns: Range<usize>, mut visit: impl FnMut(Region)) {
-    let tiles_for = |count: usize| {
+    let tiles_for = |count: usize, most: usize| {
         let mut tiles = 0;
         peel(count, most, |size, span| tiles += span.len() / size);
         tiles
     };
     let vectors = columns.len().div_ceil(lanes);
-    let left_over = vectors % most;
-    let down = left_over > 0 && left_over * tiles_for(rows.len()) < rows.len() * tiles_for(left_over);
+    // Sixteen rows at once would evict each other where rows are a power of two apart.
+    let tallest = most.min(8);
+    let left_over = vectors % tallest;
+    let down = left_over > 0 && left_over * tiles_for(rows.len(), tallest) < rows.len() * tiles_for(left_over, tallest);
     let across = if down { vectors - left_over } else { vectors };
 
     let column = |vector: usize| columns.end.min(columns.start + vector * lanes);
     peel(across, most, |vectors, span| {
         visit(Region { rows: rows.clone(), columns: column(span.start)..column(span.end), direction: Direction::Across, vectors });
     });
-    peel(if down { rows.len() } else { 0 }, most, |vectors, span| {
+    peel(if down { rows.len() } else { 0 }, tallest, |vectors, span| {
         let rows = rows.start + span.start..rows.start + span.end;
         visit(Region { rows, columns: column(across)..columns.end, direction: Direction::Down, vectors });
     });

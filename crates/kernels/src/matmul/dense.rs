@@ -3,7 +3,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::scratch::{PANEL_BYTES, Scratch};
+use super::panels::{Panel, Start, Walk};
+use super::scratch::{LEFT_BYTES, PANEL_BYTES, Scratch};
 use super::transpose_cost;
 use super::view::{Target, View};
 use crate::Number;
@@ -15,7 +16,7 @@ use crate::split::Split;
 pub(super) fn cost(lanes: usize, [rows, depth, columns]: [usize; 3], turns_right: bool) -> usize {
     let vectors = columns.div_ceil(lanes);
     let step =
-        (rows * vectors / 2).max(4 * vectors.div_ceil(4) * (rows / 8 + (rows % 8).count_ones() as usize));
+        (rows * vectors / 2).max(4 * vectors.div_ceil(4) * (rows / 8 + (rows % 8).div_ceil(4)));
     step.saturating_mul(depth)
         + rows * vectors
         + if turns_right { transpose_cost(lanes, depth, columns) } else { 0 }
@@ -33,68 +34,49 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
     scratch: Scratch,
 ) {
     let (lanes, widest) = (lanes::<S, T>(), if has_32_registers::<S>() { 4 } else { 2 });
-    let panel = PANEL_BYTES / size_of::<T>();
-    // Packing pays once several tiles reuse a panel that would not stay in L1 where it lies.
-    let pack = !b.has_rows_in_line()
-        || (a.rows > 12 && b.row_stride > widest * lanes && b.rows * b.row_stride > panel);
-    for columns in Split::by_size(b.columns, lanes, widest * lanes).ranges() {
-        let vectors = columns.len().div_ceil(lanes);
-        let deepest = panel / (lanes * vectors.next_power_of_two());
-        for depth in Split::by_size(b.rows, 16, deepest).ranges() {
-            let (a, b, c) = (
-                a.part(0..a.rows, depth.clone()),
-                b.part(depth.clone(), columns.clone()),
-                c.at(0, columns.start),
-            );
-            // SAFETY: the parts lie within the factors, and this one of `b` fits the panel.
-            unsafe {
-                let b = if pack { b.packed(s, scratch.panel()) } else { b };
-                let start = if depth.start == 0 { Start::Afresh } else { Start::Onward };
-                match vectors {
-                    1 => panel_product::<S, T, 8, 1>(s, a, b, c, start),
-                    2 if widest == 2 => panel_product::<S, T, 6, 2>(s, a, b, c, start),
-                    2 => panel_product::<S, T, 8, 2>(s, a, b, c, start),
-                    3 if widest == 4 => panel_product::<S, T, 8, 3>(s, a, b, c, start),
-                    4 if widest == 4 => panel_product::<S, T, 6, 4>(s, a, b, c, start),
-                    _ => unreachable!("no panel is wider than the widest tile"),
-                }
-            }
-        }
+    let (panel, width) = (PANEL_BYTES / size_of::<T>(), b.columns.div_ceil(lanes).min(widest).next_power_of_two() * lanes);
+    let deepest = (panel >> width.trailing_zeros()).min(b.rows);
+    let walk = Walk {
+        depth: Split::by_size(b.rows, 16, deepest),
+        columns: Split::by_size(b.columns, lanes, widest * lanes),
+        // Far-apart lines evict each other, so packing pays if several panels reuse them.
+        packs_left: a.column_stride * size_of::<T>() >= 2048 && b.columns > 2 * width && a.rows * deepest.next_multiple_of(lanes) * size_of::<T>() <= LEFT_BYTES,
+        // Packing pays once several tiles reuse a panel that would not stay in L1 where it lies.
+        packs_right: !b.has_rows_in_line() || (a.rows > 12 && b.row_stride > width && b.rows * b.row_stride > panel),
+    };
+    // SAFETY: by this function's contract, and the walk's pieces fit the scratch memory.
+    unsafe {
+        walk.run(s, a, b, c, scratch, |panel, _| match panel.b.columns.div_ceil(lanes) {
+            1 => panel_product::<S, T, 8, 1>(s, &panel),
+            2 if widest == 2 => panel_product::<S, T, 6, 2>(s, &panel),
+            2 => panel_product::<S, T, 8, 2>(s, &panel),
+            3 if widest == 4 => panel_product::<S, T, 8, 3>(s, &panel),
+            4 if widest == 4 => panel_product::<S, T, 6, 4>(s, &panel),
+            _ => unreachable!("no panel is wider than the widest tile"),
+        });
     }
-}
-
-/// Whether a panel's product replaces the result or adds to it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Start {
-    Afresh,
-    Onward,
 }
 
 /// # Safety
 /// As for `multiply`; the rows of `b` must be in line and take `VECTORS` vectors.
 #[inline(never)]
-unsafe fn panel_product<S: Simd, T: Number, const ROWS: usize, const VECTORS: usize>(
-    s: S,
-    a: View<T>,
-    b: View<T>,
-    c: Target<T>,
-    start: Start,
-) {
+unsafe fn panel_product<S: Simd, T: Number, const ROWS: usize, const VECTORS: usize>(s: S, panel: &Panel<T>) {
     s.vectorize(
         #[inline(always)]
         move || {
-            let mut row = 0;
+            let (Panel { a, b, c, start, .. }, per_row, mut row) = (*panel, panel.prefetches_per_row(), 0);
             macro_rules! tiles {
                 ($($rows:tt)*) => {$(
                     // Eight rows are better left as 4 + 4 than as 6 + 2.
                     while a.rows - row >= $rows && ($rows != 6 || a.rows - row != 8) {
+                        panel.prefetch_beside(row..row + $rows, per_row);
                         // SAFETY: these rows lie within `a` and `c`.
                         unsafe { tile::<S, T, $rows, VECTORS>(s, a.part(row..row + $rows, 0..a.columns), b, c.at(row, 0), start) };
                         row += $rows;
                     }
                 )*};
             }
-            tiles!(ROWS 4 2 1);
+            tiles!(ROWS 4 3 2 1);
         },
     );
 }

@@ -5,26 +5,23 @@
 //! consumes the block while it is in the cache.
 
 mod dense;
+mod panels;
+mod route;
 mod scratch;
 mod sparse;
 mod view;
 
 use fearless_simd::Simd;
-use scratch::{Scratch, TILE_ROW_BYTES, TILE_ROWS};
+pub(crate) use route::Route;
+use scratch::Scratch;
 use view::{Target, View};
 
 use crate::isa::dispatch;
 use crate::map::{Fresh, Map};
 use crate::program::{Frame, Slot};
 use crate::simd::{lanes, transpose};
-use crate::split::Split;
 use crate::team::Team;
 use crate::{Elem, Isa, Number};
-
-/// Cycles below which a second thread costs more than it saves.
-const WORTH_SHARING: usize = 16_000;
-/// Cycles below which looking for zeros costs more than it can save.
-const WORTH_SAMPLING: usize = 4_000;
 
 /// One side of a [`Product`]: row-major matrices, back to back.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -51,70 +48,28 @@ pub struct Product {
 
 impl Product {
     /// Whether attaching a map to a product with this result is faster than running it afterwards.
-    pub fn suits_a_map(isa: Isa, elem: Elem, [batch, rows, columns]: [usize; 3]) -> bool {
-        batch == 1 && columns >= 2 * isa.lanes(elem) && rows * columns >= 4096
+    /// A map that broadcasts or reduces along rows or columns has to follow them, so they must not be short.
+    pub fn suits_a_map(isa: Isa, elem: Elem, [batch, rows, columns]: [usize; 3], follows_rows: bool) -> bool {
+        batch == 1 && rows * columns >= 4096 && (!follows_rows || columns >= 2 * isa.lanes(elem))
     }
 }
 
 pub(crate) enum Sink {
     Buffer(Slot),
+    /// A map over rows and columns.
     Map(Map),
+    /// A map that sees the product as one long row.
+    FlatMap(Map),
 }
 
 pub(crate) struct MatMul {
-    isa: Isa,
-    elem: Elem,
-    product: Product,
-    route: Route,
+    pub(crate) isa: Isa,
+    pub(crate) elem: Elem,
+    pub(crate) product: Product,
+    pub(crate) route: Route,
+    /// A whole result for each part of the depth, if that is split.
+    pub(crate) partials: Option<Slot>,
     pub(crate) sink: Sink,
-}
-
-/// How a product is computed, as far as its shape decides that.
-#[derive(Clone, Copy)]
-pub(crate) struct Route {
-    /// Whether the dense kernel computes the transposed product, with rows along its vector lanes.
-    mirrored: bool,
-    pub(crate) rows: Split,
-    pub(crate) columns: Split,
-    /// Members of the batch in one task.
-    members: Split,
-    shared: bool,
-    sampled: bool,
-}
-
-impl Route {
-    /// `map_cost` is that of the attached map, if any, in cycles a vector.
-    pub(crate) fn plan(isa: Isa, elem: Elem, product: &Product, map_cost: Option<usize>) -> Self {
-        let Product { batch, rows, depth, columns, left, right } = *product;
-        let lanes = isa.lanes(elem);
-        let straight = dense::cost(lanes, [rows, depth, columns], right.transposed);
-        let mirrored = dense::cost(lanes, [columns, depth, rows], !left.transposed)
-            + transpose_cost(lanes, rows, columns);
-        let each = straight.min(mirrored) + map_cost.unwrap_or(0) * rows * columns.div_ceil(lanes);
-        let (mirrored, sampled) = (mirrored < straight, each >= WORTH_SAMPLING);
-
-        let (mut row_split, mut column_split) = (Split::whole(rows), Split::whole(columns));
-        if mirrored || sampled || map_cost.is_some() {
-            let row_unit = if mirrored { lanes } else { 8 };
-            row_split = Split::by_size(rows, row_unit, TILE_ROWS);
-            column_split = Split::by_size(columns, lanes, TILE_ROW_BYTES / elem.size());
-            // An even number of blocks keeps two threads equally busy.
-            if batch == 1 && each >= WORTH_SHARING && row_split.parts * column_split.parts % 2 == 1 {
-                if rows / row_split.parts >= columns / column_split.parts {
-                    row_split = Split::into_parts(rows, row_unit, row_split.parts + 1);
-                } else {
-                    column_split = Split::into_parts(columns, lanes, column_split.parts + 1);
-                }
-            }
-        }
-        let members = Split::by_size(batch, 1, WORTH_SHARING / 2 / each.max(1));
-        let shared = each.saturating_mul(batch) >= WORTH_SHARING;
-        Self { mirrored, rows: row_split, columns: column_split, members, shared, sampled }
-    }
-
-    fn tasks(&self) -> usize {
-        self.members.parts * self.rows.parts * self.columns.parts
-    }
 }
 
 /// Roughly, in cycles.
@@ -123,10 +78,6 @@ fn transpose_cost(lanes: usize, rows: usize, columns: usize) -> usize {
 }
 
 impl MatMul {
-    pub(crate) fn new(isa: Isa, elem: Elem, product: Product, route: Route, sink: Sink) -> Self {
-        Self { isa, elem, product, route, sink }
-    }
-
     pub(crate) fn is_shared(&self) -> bool {
         self.route.shared && self.route.tasks() > 1
     }
@@ -135,28 +86,19 @@ impl MatMul {
     /// `frame` must hold the buffers that the builder checked this product against.
     #[inline]
     pub(crate) unsafe fn run(&self, frame: Frame<'_>, team: &mut Team) {
-        let Route { rows, columns, .. } = self.route;
+        let route = &self.route;
+        let mut run_all = |count: usize, task: &(dyn Fn(usize) + Sync)| if route.shared { team.run(count, task) } else { (0..count).for_each(task) };
         // SAFETY: by this function's contract; different tasks write different blocks.
         unsafe {
-            if self.route.tasks() == 1 {
-                return self.run_task(frame, [0; 3]);
+            if route.tasks() == 1 {
+                return self.run_task(frame, [0; 4]);
             }
-            let task = |task: usize| {
-                let (members, block) =
-                    (task / (rows.parts * columns.parts), task % (rows.parts * columns.parts));
-                // Neighbouring tasks go to one thread, so they share the larger factor.
-                let [row, column] = match rows.len >= columns.len {
-                    true => [block / columns.parts, block % columns.parts],
-                    false => [block % rows.parts, block / rows.parts],
-                };
-                self.run_task(frame, [members, row, column]);
-            };
-            if self.route.shared {
-                team.run(self.route.tasks(), &task)
-            } else {
-                (0..self.route.tasks()).for_each(task)
+            run_all(route.tasks(), &|task| self.run_task(frame, route.task(task)));
+            if let Some(partials) = self.partials {
+                let (blocks, across) = (route.finished_rows().parts * route.columns.parts, route.columns.parts);
+                run_all(blocks, &|block| dispatch!(self.isa, self.elem, s, T => self.add_up::<_, T>(s, frame, partials, [block / across, block % across])));
             }
-            if let Sink::Map(map) = &self.sink {
+            if let Sink::Map(map) | Sink::FlatMap(map) = &self.sink {
                 map.finish(frame);
             }
         }
@@ -165,51 +107,83 @@ impl MatMul {
     /// # Safety
     /// As for `run`, and no other thread may be running the same task.
     #[inline]
-    unsafe fn run_task(&self, frame: Frame<'_>, task: [usize; 3]) {
+    unsafe fn run_task(&self, frame: Frame<'_>, task: [usize; 4]) {
         // SAFETY: by this function's contract.
         dispatch!(self.isa, self.elem, s, T => unsafe { self.run_task_as::<_, T>(s, frame, task) })
     }
 
     /// # Safety
     /// As for `run_task`.
-    unsafe fn run_task_as<S: Simd, T: Number>(&self, s: S, frame: Frame<'_>, task: [usize; 3]) {
+    unsafe fn run_task_as<S: Simd, T: Number>(&self, s: S, frame: Frame<'_>, [members, deep, row, column]: [usize; 4]) {
         let Product { rows, depth, columns, left, right, .. } = self.product;
-        let (row_range, column_range) = (self.route.rows.part(task[1]), self.route.columns.part(task[2]));
+        let (row_range, depth_range, column_range) = (self.route.rows.part(row), self.route.depth.part(deep), self.route.columns.part(column));
         let scratch = Scratch::of_this_thread();
-        for member in self.route.members.part(task[0]) {
-            // SAFETY: the ranges lie within the matrices, and a block that goes to a map fits the scratch tile.
+        let in_buffer = |slot: Slot, matrix: usize| Target { start: frame.start::<T>(slot), stride: columns }.at(matrix * rows + row_range.start, column_range.start);
+        for member in self.route.members.part(members) {
+            let a = View::<T>::of(frame, left, member, [rows, depth]).part(row_range.clone(), depth_range.clone());
+            let b = View::<T>::of(frame, right, member, [depth, columns]).part(depth_range.clone(), column_range.clone());
+            let c = match (self.partials, &self.sink) {
+                (Some(partials), _) => in_buffer(partials, deep),
+                (None, Sink::Buffer(slot)) => in_buffer(*slot, member),
+                (None, Sink::Map(_)) => Target { start: scratch.tile(), stride: b.columns.next_multiple_of(lanes::<S, T>()) },
+                (None, Sink::FlatMap(_)) => Target { start: scratch.tile(), stride: columns },
+            };
+            // SAFETY: the ranges lie within the matrices, and the route's blocks fit a scratch tile.
             unsafe {
-                let a = View::<T>::of(frame, left, member, [rows, depth]).part(row_range.clone(), 0..depth);
-                let b = View::<T>::of(frame, right, member, [depth, columns])
-                    .part(0..depth, column_range.clone());
-                match &self.sink {
-                    Sink::Buffer(slot) => {
-                        let corner = (member * rows + row_range.start) * columns + column_range.start;
-                        self.multiply(
-                            s,
-                            a,
-                            b,
-                            Target { start: frame.start::<T>(*slot).add(corner), stride: columns },
-                            scratch,
-                        );
-                    }
-                    Sink::Map(map) => {
-                        let tile = Target {
-                            start: scratch.tile(),
-                            stride: b.columns.next_multiple_of(lanes::<S, T>()),
-                        };
-                        self.multiply(s, a, b, tile, scratch);
-                        let origin = tile
-                            .start
-                            .wrapping_sub(row_range.start * tile.stride + column_range.start)
-                            .cast();
-                        map.run_block(
-                            frame,
-                            [0, task[1], task[2]],
-                            Fresh { origin, row_stride: tile.stride },
-                        );
+                self.multiply(s, a, b, c, scratch);
+                if self.partials.is_none() {
+                    self.hand_on(frame, c, [row, column], [row_range.start, column_range.start]);
+                }
+            }
+        }
+    }
+
+    /// Adds up one block of the partial results.
+    ///
+    /// # Safety
+    /// As for `run_task`, after every task of the first round.
+    unsafe fn add_up<S: Simd, T: Number>(&self, s: S, frame: Frame<'_>, partials: Slot, [row, column]: [usize; 2]) {
+        let (Product { rows, columns, .. }, parts) = (self.product, self.route.depth.parts);
+        let (row_range, column_range) = (self.route.finished_rows().part(row), self.route.columns.part(column));
+        let first = Target { start: frame.start::<T>(partials), stride: columns }.at(row_range.start, column_range.start);
+        let sums = match self.sink {
+            Sink::Buffer(slot) => Target { start: frame.start::<T>(slot), stride: columns }.at(row_range.start, column_range.start),
+            _ => Target { start: Scratch::of_this_thread().tile(), stride: column_range.len() },
+        };
+        // Whole rows are one run.
+        let (runs, len) = if column_range.len() == columns { (1, row_range.len() * columns) } else { (row_range.len(), column_range.len()) };
+        // SAFETY: the block lies within each partial result, and only this task writes its sums.
+        s.vectorize(#[inline(always)] || unsafe {
+            for run in 0..runs {
+                let part = |part: usize| std::slice::from_raw_parts(first.at(part * rows + run, 0).start, len);
+                let sums = std::slice::from_raw_parts_mut(sums.at(run, 0).start, len);
+                for ((sum, &a), &b) in sums.iter_mut().zip(part(0)).zip(part(1)) {
+                    *sum = a.plus(b);
+                }
+                for later in 2..parts {
+                    for (sum, &more) in sums.iter_mut().zip(part(later)) {
+                        *sum = sum.plus(more);
                     }
                 }
+            }
+        });
+        // SAFETY: the block is whole now.
+        unsafe { self.hand_on(frame, sums, [row, column], [row_range.start, column_range.start]) };
+    }
+
+    /// Runs the attached map, if any, on a finished block with this index and this first element.
+    ///
+    /// # Safety
+    /// As for `run_task`.
+    #[inline(always)]
+    unsafe fn hand_on<T>(&self, frame: Frame<'_>, block: Target<T>, index: [usize; 2], corner: [usize; 2]) {
+        let fresh = Fresh { origin: block.start.wrapping_sub(corner[0] * block.stride + corner[1]).cast(), row_stride: block.stride };
+        // SAFETY: the map's blocks are the route's.
+        unsafe {
+            match &self.sink {
+                Sink::Buffer(_) => {}
+                Sink::Map(map) => map.run_block(frame, [0, index[0], index[1]], fresh),
+                Sink::FlatMap(map) => map.run_block(frame, [0, 0, index[0]], fresh),
             }
         }
     }

@@ -4,10 +4,11 @@ use crate::{Buffer, Elem};
 
 /// A packed piece of the right factor, sized to stay in L1.
 pub(super) const PANEL_BYTES: usize = 32 * 1024;
-/// The largest block of a result, sized to stay in L2.
-pub(super) const TILE_ROWS: usize = 256;
-pub(super) const TILE_ROW_BYTES: usize = 512;
-const TILE_BYTES: usize = TILE_ROWS * TILE_ROW_BYTES;
+/// The largest block of a result, sized to stay in L2, and the most rows that it has.
+pub(super) const TILE_BYTES: usize = 256 * 1024;
+pub(super) const TILE_SIDE: usize = 256;
+/// A packed piece of the left factor.
+pub(super) const LEFT_BYTES: usize = 128 * 1024;
 
 /// It is only ever used between the start and the end of one task, and tasks do not nest.
 #[derive(Clone, Copy)]
@@ -17,7 +18,7 @@ impl Scratch {
     #[inline]
     pub(super) fn of_this_thread() -> Self {
         thread_local! {
-            static MEMORY: Buffer = Buffer::zeros(Elem::I32, (PANEL_BYTES + 2 * TILE_BYTES) / 4)
+            static MEMORY: Buffer = Buffer::zeros(Elem::I32, (PANEL_BYTES + 2 * TILE_BYTES + LEFT_BYTES) / 4)
                 .unwrap_or_else(|_| std::alloc::handle_alloc_error(std::alloc::Layout::new::<[u8; TILE_BYTES]>()));
         }
         Self(MEMORY.with(Buffer::start))
@@ -31,6 +32,11 @@ impl Scratch {
     #[inline]
     pub(super) fn tile<T>(self) -> *mut T {
         self.0.wrapping_add(PANEL_BYTES).cast()
+    }
+
+    #[inline]
+    pub(super) fn left<T>(self) -> *mut T {
+        self.0.wrapping_add(PANEL_BYTES + 2 * TILE_BYTES).cast()
     }
 
     #[inline]

@@ -6,12 +6,13 @@
 
 use fearless_simd::prelude::*;
 
-use super::dense::{Start, write_row};
-use super::scratch::Scratch;
+use super::dense::write_row;
+use super::panels::{Panel, Start, Walk};
+use super::scratch::{Scratch, TILE_SIDE};
 use super::transpose_cost;
 use super::view::{Target, View, WIDEST_PANEL};
 use crate::Number;
-use crate::simd::{Tail, lanes, load, load_tail, prefetch, splat};
+use crate::simd::{Tail, lanes, load, load_tail, splat};
 use crate::split::Split;
 
 const DEPTH: usize = u64::BITS as usize;
@@ -31,10 +32,12 @@ pub(super) unsafe fn cost_if_below<S: Simd, T: Number>(
     let lanes = lanes::<S, T>();
     let vectors = b.columns.div_ceil(lanes);
     let panels = vectors.div_ceil(WIDEST_PANEL);
-    let masks = a.rows * a.columns.div_ceil(DEPTH) * panels;
-    let packing =
-        if b.has_rows_in_line() { b.rows * vectors } else { transpose_cost(lanes, b.rows, b.columns) };
-    let fixed = packing + masks * (16 + DEPTH / lanes * 2) + masks / panels * vectors * 2;
+    let masks = a.rows * a.columns.div_ceil(DEPTH);
+    let packing = |view: View<T>| match view.has_rows_in_line() {
+        true => view.rows * view.columns.div_ceil(lanes),
+        false => transpose_cost(lanes, view.rows, view.columns),
+    };
+    let fixed = packing(a) + packing(b) + masks * (16 * panels + 2 * vectors);
     // A term waits four cycles for the one before it, or else for its loads.
     let all_terms = a.rows * a.columns * (5 * panels).max(vectors * 11 / 16);
     // Below one element in ten, few real factors are found, and looking has its price.
@@ -42,7 +45,7 @@ pub(super) unsafe fn cost_if_below<S: Simd, T: Number>(
         return None;
     }
     // SAFETY: by this function's contract.
-    let (nonzero, seen) = unsafe { sample(s, if a.has_rows_in_line() { a } else { a.transposed() }) };
+    let (nonzero, seen) = unsafe { sample(s, a.as_stored()) };
     Some(fixed + all_terms / seen * nonzero).filter(|&cost| cost < limit)
 }
 
@@ -92,24 +95,6 @@ unsafe fn nonzeros<S: Simd, T: Number>(s: S, start: *const T, count: usize) -> u
     mask
 }
 
-/// Transposes a square of bits by swapping ever smaller off-diagonal squares.
-#[inline(always)]
-fn transpose_bits(rows: &mut [u64; DEPTH]) {
-    macro_rules! swap_squares {
-        ($($size:literal)*) => {$(
-            let low_halves = u64::MAX / ((1 << $size) + 1);
-            for upper in 0..DEPTH / (2 * $size) {
-                for row in upper * 2 * $size..upper * 2 * $size + $size {
-                    let differ = ((rows[row] >> $size) ^ rows[row + $size]) & low_halves;
-                    rows[row] ^= differ << $size;
-                    rows[row + $size] ^= differ;
-                }
-            }
-        )*};
-    }
-    swap_squares!(32 16 8 4 2 1);
-}
-
 /// `c = a · b`, with the same NaNs and infinities as the dense kernel gives.
 ///
 /// # Safety
@@ -122,96 +107,78 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
     scratch: Scratch,
 ) {
     let lanes = lanes::<S, T>();
-    for columns in Split::by_size(b.columns, lanes, WIDEST_PANEL * lanes).ranges() {
-        for depth in Split::by_size(b.rows, 16, DEPTH).ranges() {
-            let start = if depth.start == 0 { Start::Afresh } else { Start::Onward };
-            let next = b.part(depth.end..b.rows.min(depth.end + DEPTH), columns.clone());
-            let (a, b, c) =
-                (a.part(0..a.rows, depth.clone()), b.part(depth, columns.clone()), c.at(0, columns.start));
-            // SAFETY: the parts lie within the factors, and this one of `b` fits the panel.
-            unsafe {
-                let b = b.packed(s, scratch.panel());
+    let walk = Walk {
+        depth: Split::by_size(b.rows, DEPTH, DEPTH),
+        columns: Split::by_size(b.columns, lanes, WIDEST_PANEL * lanes),
+        packs_left: !a.has_rows_in_line(),
+        packs_right: true,
+    };
+    // Finding all the masks first lets a row's branches resolve long before its sums are done.
+    let mut masks = [0; TILE_SIDE];
+    for rows in (0..a.rows).step_by(TILE_SIDE).map(|first| first..a.rows.min(first + TILE_SIDE)) {
+        let (masks, c) = (&mut masks[..rows.len()], c.at(rows.start, 0));
+        // SAFETY: by this function's contract; `TILE_SIDE × DEPTH` elements fit the scratch memory.
+        unsafe {
+            walk.run(s, a.part(rows, 0..a.columns), b, c, scratch, |panel, is_new_depth| {
+                if is_new_depth {
+                    find_masks(s, panel.a, masks);
+                }
                 macro_rules! by_width {
                     ($($vectors:literal)*) => {
-                        match b.columns.div_ceil(lanes) {
-                            $($vectors => panel_product::<S, T, $vectors>(s, a, b, c, start, next),)*
+                        match panel.b.columns.div_ceil(lanes) {
+                            $($vectors => panel_product::<S, T, $vectors>(s, &panel, masks),)*
                             _ => unreachable!("no panel is wider than the widest row"),
                         }
                     };
                 }
                 by_width!(1 2 3 4 5 6 7 8);
-            }
+            });
         }
     }
 }
 
 /// # Safety
-/// As for `multiply`; `b` must be packed, `VECTORS` wide and at most 64 deep. `next` is only prefetched.
+/// `a` must be valid, with its rows in line, at most 64 long, and as many as the masks.
 #[inline(never)]
-unsafe fn panel_product<S: Simd, T: Number, const VECTORS: usize>(
-    s: S,
-    a: View<T>,
-    b: View<T>,
-    c: Target<T>,
-    start: Start,
-    next: View<T>,
-) {
+unsafe fn find_masks<S: Simd, T: Number>(s: S, a: View<T>, masks: &mut [u64]) {
+    s.vectorize(#[inline(always)] move || {
+        for (row, mask) in masks.iter_mut().enumerate() {
+            // SAFETY: by this function's contract.
+            *mask = unsafe { nonzeros(s, a.at(row, 0), a.columns) };
+        }
+    });
+}
+
+/// # Safety
+/// As for `multiply`; `b` must be packed, `VECTORS` wide and at most 64 deep, and the masks those of `a`.
+#[inline(never)]
+unsafe fn panel_product<S: Simd, T: Number, const VECTORS: usize>(s: S, panel: &Panel<T>, masks: &[u64]) {
     if !T::ELEM.is_float() {
         unreachable!("only floats are sampled");
     }
     // SAFETY: by this function's contract; a mask has bits only for elements within `a`.
-    s.vectorize(
-        #[inline(always)]
-        move || unsafe {
-            let (lanes, zero) = (lanes::<S, T>(), splat(s, T::ZERO));
-            let tail = Tail::of::<S, T>(b.columns - (VECTORS - 1) * lanes);
-            let never_skipped =
-                if is_finite::<S, T, VECTORS>(s, b) { 0 } else { u64::MAX >> (DEPTH - b.rows) };
-            let next = if next.has_rows_in_line() { next } else { next.transposed() };
-
-            let mut masks = [0; DEPTH];
-            for first in (0..a.rows).step_by(DEPTH) {
-                let count = DEPTH.min(a.rows - first);
-                if !a.has_rows_in_line() {
-                    masks = [0; DEPTH];
-                    for step in 0..a.columns {
-                        masks[step] = nonzeros(s, a.at(first, step), count);
-                    }
-                    transpose_bits(&mut masks);
-                }
-                for row in first..first + count {
-                    if row < next.rows {
-                        for line in (0..next.columns).step_by(64 / size_of::<T>()) {
-                            prefetch(next.at(row, line));
-                        }
-                    }
-                    let factors = a.at(row, 0);
-                    let mut mask = never_skipped
-                        | if a.has_rows_in_line() {
-                            nonzeros(s, factors, a.columns)
-                        } else {
-                            masks[row % DEPTH]
-                        };
-                    if mask == 0 && start == Start::Onward {
-                        continue;
-                    }
-                    let mut sums = [zero; VECTORS];
-                    while mask != 0 {
-                        let step = mask.trailing_zeros() as usize;
-                        mask &= mask - 1;
-                        let (factor, row_of_b) = (
-                            splat(s, *factors.add(step * a.column_stride)),
-                            b.start.add(step * VECTORS * lanes),
-                        );
-                        for v in 0..VECTORS {
-                            sums[v] = T::mul_add::<S>(factor, load(s, row_of_b.add(v * lanes)), sums[v]);
-                        }
-                    }
-                    write_row(s, c.at(row, 0).start, sums, tail, start);
+    s.vectorize(#[inline(always)] move || unsafe {
+        let (Panel { a, b, c, start, .. }, per_row) = (*panel, panel.prefetches_per_row());
+        let (lanes, zero) = (lanes::<S, T>(), splat(s, T::ZERO));
+        let tail = Tail::of::<S, T>(b.columns - (VECTORS - 1) * lanes);
+        let never_skipped = if is_finite::<S, T, VECTORS>(s, b) { 0 } else { u64::MAX >> (DEPTH - b.rows) };
+        for (row, mask) in masks.iter().enumerate() {
+            panel.prefetch_beside(row..row + 1, per_row);
+            let (factors, mut mask, mut sums) = (a.at(row, 0), mask | never_skipped, [zero; VECTORS]);
+            if mask == 0 && start == Start::Onward {
+                continue;
+            }
+            while mask != 0 {
+                let step = mask.trailing_zeros() as usize;
+                mask &= mask - 1;
+                let (factor, row_of_b) = (splat(s, *factors.add(step)), b.start.add(step * VECTORS * lanes));
+                for v in 0..VECTORS {
+                    sums[v] = T::mul_add::<S>(factor, load(s, row_of_b.add(v * lanes)), sums[v]);
                 }
             }
-        },
-    );
+            write_row(s, c.at(row, 0).start, sums, tail, start);
+        }
+    });
 }
 
 /// Zero times an infinity is NaN, so zeros may be skipped only against a finite panel.

@@ -70,6 +70,12 @@ impl<T: Number> View<T> {
         self.column_stride == 1
     }
 
+    /// Itself or its transpose, whichever has its rows in line.
+    #[inline(always)]
+    pub(super) fn as_stored(self) -> Self {
+        if self.has_rows_in_line() { self } else { self.transposed() }
+    }
+
     /// A row-major copy at `panel`, with each row padded with zeros to whole vectors.
     ///
     /// # Safety

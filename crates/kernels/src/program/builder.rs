@@ -157,11 +157,7 @@ impl Builder {
                 _ => {}
             }
         }
-        Map::new(self.program.isa, elem, blocks, code, |len| {
-            let partials = self.temporary(elem, len);
-            self.writes(partials, elem, len);
-            partials
-        })
+        Map::new(self.program.isa, elem, blocks, code, |len| self.scratch(elem, len))
     }
 
     fn reads_factors(&mut self, product: &Product) -> Elem {
@@ -177,8 +173,7 @@ impl Builder {
         let (isa, elem) = (self.program.isa, self.reads_factors(&product));
         assert!(to != product.left.slot && to != product.right.slot, "a product overwrites a factor");
         self.writes(to, elem, product_of(&[product.batch, product.rows, product.columns]));
-        let route = Route::plan(isa, elem, &product, None);
-        self.program.steps.push(Step::MatMul(MatMul::new(isa, elem, product, route, Sink::Buffer(to))));
+        self.push_product(elem, product, Route::plan(isa, elem, &product, None), Sink::Buffer(to));
     }
 
     /// Adds one matrix product that is never stored: a map over `[1, rows, columns]` reads each
@@ -188,9 +183,25 @@ impl Builder {
         assert_eq!(product.batch, 1, "only a single product takes a map");
         product_of(&[product.rows, product.columns]);
         let route = Route::plan(isa, elem, &product, Some(code.iter().map(Instruction::cost).sum()));
-        let blocks = [Split::whole(1), route.rows, route.columns];
-        let map = self.checked_map(elem, blocks, code, &[product.left.slot, product.right.slot]);
-        self.program.steps.push(Step::MatMul(MatMul::new(isa, elem, product, route, Sink::Map(map))));
+        let (rows, factors) = (route.finished_rows(), [product.left.slot, product.right.slot]);
+        let sink = if route.columns.parts == 1 && !code.iter().any(Instruction::follows_rows) {
+            Sink::FlatMap(self.checked_map(elem, [Split::whole(1), Split::whole(1), rows.times(product.columns)], code, &factors))
+        } else {
+            Sink::Map(self.checked_map(elem, [Split::whole(1), rows, route.columns], code, &factors))
+        };
+        self.push_product(elem, product, route, sink);
+    }
+
+    fn push_product(&mut self, elem: Elem, product: Product, route: Route, sink: Sink) {
+        let partials = (route.depth.parts > 1).then(|| self.scratch(elem, product_of(&[route.depth.parts, product.rows, product.columns])));
+        self.program.steps.push(Step::MatMul(MatMul { isa: self.program.isa, elem, product, route, partials, sink }));
+    }
+
+    /// A temporary of the next step alone.
+    fn scratch(&mut self, elem: Elem, len: usize) -> Slot {
+        let slot = self.temporary(elem, len);
+        self.writes(slot, elem, len);
+        slot
     }
 
     /// Adds any other kernel.

@@ -1,0 +1,100 @@
+//! How a product is cut up and computed, as far as its shape decides that.
+
+use super::scratch::{TILE_BYTES, TILE_SIDE};
+use super::{Product, dense, transpose_cost};
+use crate::split::Split;
+use crate::{Elem, Isa};
+
+/// Cycles below which a second thread costs more than it saves.
+const WORTH_SHARING: usize = 24_000;
+/// Cycles below which looking for zeros costs more than it can save.
+const WORTH_SAMPLING: usize = 8_000;
+/// A right factor of this many bytes stays in L2 beside a tile.
+const RESIDENT_BYTES: usize = 320 * 1024;
+/// Cycles of work that justify each further pair of partial results.
+const PER_DEPTH_PAIR: usize = 2_000_000;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Route {
+    /// Whether the dense kernel computes the transposed product, with rows along its vector lanes.
+    pub(super) mirrored: bool,
+    pub(crate) rows: Split,
+    pub(crate) columns: Split,
+    /// With more than one part, each gives a partial result, and a second round adds them up.
+    pub(crate) depth: Split,
+    /// Members of the batch in one task.
+    pub(super) members: Split,
+    pub(super) shared: bool,
+    pub(super) sampled: bool,
+}
+
+impl Route {
+    /// `map_cost` is that of the attached map, if any, in cycles a vector.
+    ///
+    /// Threads divide the longest of the three dimensions. That moves the least data between their
+    /// caches, and gives a thread the same part of a layer in its forward and backward products.
+    pub(crate) fn plan(isa: Isa, elem: Elem, product: &Product, map_cost: Option<usize>) -> Self {
+        let Product { batch, rows, depth, columns, left, right } = *product;
+        let lanes = isa.lanes(elem);
+        let straight = dense::cost(lanes, [rows, depth, columns], right.transposed);
+        let mirrored = dense::cost(lanes, [columns, depth, rows], !left.transposed) + transpose_cost(lanes, rows, columns);
+        let each = straight.min(mirrored) + map_cost.unwrap_or(0) * (rows * columns).div_ceil(lanes);
+        let mut route = Self {
+            mirrored: mirrored < straight,
+            rows: Split::whole(rows),
+            columns: Split::whole(columns),
+            depth: Split::whole(depth),
+            members: Split::by_size(batch, 1, WORTH_SHARING / 2 / each.max(1)),
+            shared: each.saturating_mul(batch) >= WORTH_SHARING,
+            sampled: each >= WORTH_SAMPLING,
+        };
+        if !(route.mirrored || route.sampled || map_cost.is_some()) {
+            return route;
+        }
+
+        // Whole rows make a block one stretch of memory, but then every block reads all of the right factor.
+        let (tile, padded) = (TILE_BYTES / elem.size(), columns.next_multiple_of(lanes));
+        let whole_rows = rows * padded <= tile || (depth * columns * elem.size() <= RESIDENT_BYTES && padded * 64 <= tile);
+        route.columns = Split::by_size(columns, lanes, if whole_rows { padded } else { (tile / TILE_SIDE).max(tile / rows.next_multiple_of(16) / lanes * lanes) });
+        let tallest = (tile / route.columns.part(0).len().next_multiple_of(lanes)).min(TILE_SIDE) / 16 * 16;
+        let row_unit = if route.mirrored { lanes } else { 8 };
+        route.rows = Split::by_size(rows, row_unit, tallest.max(16));
+        route.columns = Split::by_size(columns, lanes, route.columns.part(0).len().min(tile / 16));
+
+        if batch > 1 || !route.shared {
+            return route;
+        }
+        let blocks = route.rows.parts * route.columns.parts;
+        if 4 * depth > 5 * rows.max(columns) && blocks <= 2 {
+            route.depth = Split::into_parts(depth, 16, 2 * (each / PER_DEPTH_PAIR).clamp(1, 8));
+        } else if blocks % 2 == 1 {
+            // An even number of blocks keeps two threads equally busy.
+            if 2 * rows >= columns && rows > row_unit {
+                route.rows = Split::into_parts(rows, row_unit, route.rows.parts + 1);
+            } else {
+                route.columns = Split::into_parts(columns, lanes, route.columns.parts + 1);
+            }
+        }
+        route
+    }
+
+    /// The rows of the blocks that are handed on: those of the second round, if there is one.
+    pub(crate) fn finished_rows(&self) -> Split {
+        if self.depth.parts > 1 { Split::into_parts(self.rows.len, 2, 2 * self.rows.parts) } else { self.rows }
+    }
+
+    pub(super) fn tasks(&self) -> usize {
+        self.members.parts * self.depth.parts * self.rows.parts * self.columns.parts
+    }
+
+    /// A task's members, depth, rows and columns. Neighbouring tasks go to one thread.
+    pub(super) fn task(&self, task: usize) -> [usize; 4] {
+        let blocks = self.rows.parts * self.columns.parts;
+        let (outer, block) = (task / blocks, task % blocks);
+        let [row, column] = match 2 * self.rows.len >= self.columns.len {
+            true => [block / self.columns.parts, block % self.columns.parts],
+            false => [block % self.rows.parts, block / self.rows.parts],
+        };
+        [outer / self.depth.parts, outer % self.depth.parts, row, column]
+    }
+}
