@@ -24,7 +24,7 @@ impl Elem {
 
     /// Whether this is `F32` or `F64`.
     #[inline]
-    pub fn is_float(self) -> bool {
+    pub const fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
     }
 }

@@ -73,6 +73,12 @@ impl Picks {
     }
 }
 
+/// Starts bringing the elements into the cache.
+#[inline]
+pub fn prefetch_all<T>(elements: &[T]) {
+    elements.iter().step_by(64 / size_of::<T>().clamp(1, 64)).for_each(|element| prefetch(element));
+}
+
 /// Copies the rows at `indices` of a table `width` wide. It panics at an index past the table.
 pub fn gather_rows<T: Copy>(
     table: &[T],
@@ -85,9 +91,7 @@ pub fn gather_rows<T: Copy>(
     let mut upcoming = indices.clone().skip(AHEAD);
     for (index, row) in indices.zip(rows.chunks_exact_mut(width.max(1))) {
         if let Some(next) = upcoming.next() {
-            (0..width.min(256 / size_of::<T>()))
-                .step_by(64 / size_of::<T>())
-                .for_each(|at| prefetch(table.as_ptr().wrapping_add(next * width + at)));
+            prefetch_all(&table[next * width..][..width.min(256 / size_of::<T>())]);
         }
         copy_row(&table[index * width..][..width], row);
     }

@@ -89,11 +89,6 @@ impl Isa {
     pub fn lanes(self, elem: crate::Elem) -> usize {
         (if elem.is_float() { self } else { Self::PORTABLE }).traits().1 / elem.size()
     }
-
-    /// The most vectors in a tile of a map: as many as leave registers for its operands.
-    pub(crate) fn tile_vectors(self, elem: crate::Elem) -> usize {
-        if elem.is_float() && self != Self::PORTABLE { (self.traits().1 / 4).max(8) } else { 4 }
-    }
 }
 
 impl PartialEq for Isa {

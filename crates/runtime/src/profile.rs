@@ -48,7 +48,12 @@ impl Session {
 
     /// Times each kernel over the full batches of an epoch, on a clone. Unlike one repeated batch, this
     /// includes the cost of fetching new data and of branches that it makes unpredictable.
-    pub fn profile_epoch<'a>(&self, fetches: impl Fetch, feeds: impl AsRef<[Feed<'a>]>, epoch: &Epoch) -> Result<Profile, RunError> {
+    pub fn profile_epoch<'a>(
+        &self,
+        fetches: impl Fetch,
+        feeds: impl AsRef<[Feed<'a>]>,
+        epoch: &Epoch,
+    ) -> Result<Profile, RunError> {
         let mut clock = Clock::default();
         self.clone().epoch(&fetch::ids(self.graph(), &fetches)?, feeds.as_ref(), epoch, Some(&mut clock))?;
         Ok(clock.into_profile())
@@ -72,8 +77,12 @@ impl Clock {
 
     fn into_profile(self) -> Profile {
         let Self { kernels, runs } = self;
-        let median = |step: usize| *runs.iter().map(|times| times[step]).collect::<Vec<_>>().select_nth_unstable(runs.len() / 2).1;
-        Profile { kernels: kernels.into_iter().enumerate().map(|(step, kernel)| (kernel, median(step))).collect() }
+        let median = |step: usize| {
+            *runs.iter().map(|times| times[step]).collect::<Vec<_>>().select_nth_unstable(runs.len() / 2).1
+        };
+        Profile {
+            kernels: kernels.into_iter().enumerate().map(|(step, kernel)| (kernel, median(step))).collect(),
+        }
     }
 }
 

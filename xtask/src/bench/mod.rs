@@ -47,8 +47,12 @@ fn median(values: &mut [f64]) -> f64 {
 impl Args {
     /// The items that `--only` names, or all.
     fn chosen<T>(&self, mut items: Vec<T>, name: fn(&T) -> &str) -> Result<Vec<T>> {
-        if let Some(unknown) = self.only.iter().find(|wanted| items.iter().all(|item| name(item) != *wanted)) {
-            bail!("there is no `{unknown}`; choose from {}", items.iter().map(name).collect::<Vec<_>>().join(", "));
+        if let Some(unknown) = self.only.iter().find(|wanted| items.iter().all(|item| name(item) != *wanted))
+        {
+            bail!(
+                "there is no `{unknown}`; choose from {}",
+                items.iter().map(name).collect::<Vec<_>>().join(", ")
+            );
         }
         items.retain(|item| self.only.is_empty() || self.only.iter().any(|wanted| wanted == name(item)));
         Ok(items)
@@ -56,7 +60,10 @@ impl Args {
 
     fn workloads(&self) -> Result<Vec<Workload>> {
         let read = || anyhow::Ok(serde_json::from_slice(&std::fs::read(&self.workloads)?)?);
-        let mut workloads = self.chosen::<Workload>(read().with_context(|| self.workloads.display().to_string())?, |workload| &workload.name)?;
+        let mut workloads = self.chosen::<Workload>(
+            read().with_context(|| self.workloads.display().to_string())?,
+            |workload| &workload.name,
+        )?;
         for skipped in workloads.extract_if(.., |workload| !workload.conv.is_empty()) {
             eprintln!("skipping {}: gradflow has no convolutions", skipped.name);
         }

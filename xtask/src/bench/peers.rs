@@ -22,7 +22,10 @@ pub const PEERS: [(&str, Environment); 5] = [
 ];
 
 fn check(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command.stderr(Stdio::inherit()).output().with_context(|| format!("cannot start {:?}", command.get_program()))?;
+    let output = command
+        .stderr(Stdio::inherit())
+        .output()
+        .with_context(|| format!("cannot start {:?}", command.get_program()))?;
     ensure!(output.status.success(), "{command:?} failed: {}", output.status);
     Ok(output.stdout)
 }
@@ -40,12 +43,24 @@ impl Environment {
             match self {
                 Self::Pip => {
                     check(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
-                    check(Command::new(&python).args(["-m", "pip", "install", "--quiet", "tensorflow-cpu", "jax"]))?
+                    check(Command::new(&python).args([
+                        "-m",
+                        "pip",
+                        "install",
+                        "--quiet",
+                        "tensorflow-cpu",
+                        "jax",
+                    ]))?
                 }
                 Self::Conda => {
                     let packages = ["-c", "conda-forge", "pytorch-cpu", "numpy"];
-                    check(Command::new("micromamba").args(["create", "--quiet", "--yes", "--prefix"]).arg(&folder).args(packages))
-                        .context("PyTorch is installed with micromamba, which must be on the PATH")?
+                    check(
+                        Command::new("micromamba")
+                            .args(["create", "--quiet", "--yes", "--prefix"])
+                            .arg(&folder)
+                            .args(packages),
+                    )
+                    .context("PyTorch is installed with micromamba, which must be on the PATH")?
                 }
             };
             std::fs::write(ready, "")?;

@@ -83,7 +83,8 @@ impl Workload {
     pub fn flops(&self) -> f64 {
         let weights = self.layers.windows(2).map(|pair| (pair[0] * pair[1]) as f64);
         // The first layer needs no gradient for its input.
-        2.0 * self.batch as f64 * weights.enumerate().map(|(at, count)| count * if at == 0 { 2.0 } else { 3.0 }).sum::<f64>()
+        2.0 * self.batch as f64
+            * weights.enumerate().map(|(at, count)| count * if at == 0 { 2.0 } else { 3.0 }).sum::<f64>()
     }
 
     fn data(&self, random: &mut RandomState) -> Result<(Array2<f32>, Array2<f32>)> {
@@ -92,7 +93,9 @@ impl Workload {
             Data::Normal => {
                 let x = random.standard_normal((self.rows, inputs)).mapv(|value| value as f32);
                 let scores = x.mapv(f64::from).dot(&random.standard_normal((inputs, outputs.max(2))));
-                let best = scores.axis_iter(Axis(0)).map(|row| (0..row.len()).rev().max_by(|&a, &b| row[a].total_cmp(&row[b])));
+                let best = scores
+                    .axis_iter(Axis(0))
+                    .map(|row| (0..row.len()).rev().max_by(|&a, &b| row[a].total_cmp(&row[b])));
                 (x, best.flatten().collect())
             }
             Data::Mnist => {
@@ -106,7 +109,11 @@ impl Workload {
     }
 
     /// The step and its loss. `start` gives each layer's weights.
-    pub fn model(&self, [x, y]: [Expr; 2], mut start: impl FnMut(Dense, [usize; 2]) -> Dense) -> Result<(Expr, Expr)> {
+    pub fn model(
+        &self,
+        [x, y]: [Expr; 2],
+        mut start: impl FnMut(Dense, [usize; 2]) -> Dense,
+    ) -> Result<(Expr, Expr)> {
         let mut scores = x;
         for (at, sizes) in self.layers.windows(2).enumerate() {
             let input = match self.activation {
@@ -122,7 +129,8 @@ impl Workload {
             Loss::SoftmaxCe => scores.softmax_cross_entropy(y).mean(),
             Loss::SoftmaxBce => {
                 let (p, tiny) = (scores.softmax(), 1e-12);
-                -(y * (p + tiny).log() + (1.0 - y) * (1.0 - p + tiny).log()).mean() * self.layers[self.layers.len() - 1]
+                -(y * (p + tiny).log() + (1.0 - y) * (1.0 - p + tiny).log()).mean()
+                    * self.layers[self.layers.len() - 1]
             }
         };
         let train = match self.optimizer {
@@ -144,7 +152,9 @@ impl Workload {
             let weights = random.standard_normal((inputs, units)) / (inputs as f64).sqrt();
             layer.weights(Tensor::from(weights.mapv(|weight| weight as f32)))
         })?;
-        let typed = |array: Array2<f32>| if T::DTYPE == DType::F32 { Ok(array.into()) } else { Tensor::from(array).convert(T::DTYPE) };
+        let typed = |array: Array2<f32>| {
+            if T::DTYPE == DType::F32 { Ok(array.into()) } else { Tensor::from(array).convert(T::DTYPE) }
+        };
         let inputs = [(x, typed(features)?), (y, typed(targets)?)];
         Ok(Training { session: Session::with_options(&graph, options), step, inputs, batch: self.batch })
     }
@@ -171,7 +181,9 @@ impl Workload {
 
 /// The feeds of the batch that begins at row `start`.
 pub fn batch<'a>(all: &'a [Feed<'a>; 2], start: usize, size: usize) -> [Feed<'a>; 2] {
-    all.each_ref().map(|feed| feed.target.feed(feed.values.rows(start..start + size).expect("the batch is within the data")))
+    all.each_ref().map(|feed| {
+        feed.target.feed(feed.values.rows(start..start + size).expect("the batch is within the data"))
+    })
 }
 
 pub fn feeds(inputs: &[(Expr, Tensor); 2]) -> [Feed<'_>; 2] {

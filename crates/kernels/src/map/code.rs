@@ -13,14 +13,23 @@ use crate::split::Split;
 // one for each temp.
 const OPERANDS: u8 = 0;
 const TOTALS: u8 = 8;
+pub(super) const WHOLE_SPACE: u8 = OPERANDS + 0b111;
 pub(super) const PRODUCT: u8 = 16;
 pub(super) const TEMPS: u8 = 17;
 pub(super) const CURSORS: usize = TEMPS as usize + MAX_TEMPS;
+
+/// A map that touches more than this finds little of it in L2.
+const CACHED_BYTES: usize = 512 * 1024;
+/// Prefetching more than this many buffers at once would flood the queue of cache misses.
+const MOST_STREAMS: usize = 6;
 
 pub(super) struct Code {
     pub(super) ops: Box<[Op]>,
     /// The cursors in use that move through buffers.
     pub(super) moving: Box<[Moving]>,
+    /// Whole-space buffers to prefetch, when together they are too large for L2.
+    pub(super) streams: Box<[Slot]>,
+    pub(super) row_bytes: usize,
     pub(super) temps: usize,
     pub(super) reads_product: bool,
 }
@@ -50,7 +59,7 @@ macro_rules! opcodes {
         pub(super) enum Opcode {
             $($of_vectors,)*
             $($of_scalars,)*
-            Neg, Abs, Relu, Square, Sqrt, FlushSubnormal, Call, Save, Store, Sum, Largest, Smallest,
+            Neg, Abs, Relu, Square, Sqrt, FlushSubnormal, Call, Pow, Swap, Save, Store, Sum, Largest, Smallest,
         }
 
         impl Opcode {
@@ -70,10 +79,11 @@ macro_rules! opcodes {
 }
 
 opcodes! {
-    Load LoadS, Add AddS, Sub SubS, SubFrom SubFromS, Mul MulS, Div DivS, DivInto DivIntoS, Pow PowS, PowOf PowOfS,
+    Load LoadS, Add AddS, Sub SubS, SubFrom SubFromS, Mul MulS, Div DivS, DivInto DivIntoS,
     Max MaxS, Min MinS, MulOrZero MulOrZeroS, MulOrZeroBy MulOrZeroByS, Gate GateS, GateOf GateOfS, Equal EqualS,
     NotEqual NotEqualS, Less LessS, LessEqual LessEqualS, Greater GreaterS, GreaterEqual GreaterEqualS,
-    // A select sets its condition aside and loads one operand, then blends in the other.
+    // `Choose` sets the running value aside and loads its operand. `Otherwise` then blends in its own
+    // where that value is 0, `Pow` raises to it, and `Swap` trades places with it.
     Choose ChooseS, Otherwise OtherwiseS,
 }
 
@@ -92,7 +102,7 @@ impl Opcode {
             Binary::Sub => [Self::Sub, Self::SubFrom],
             Binary::Mul => [Self::Mul; 2],
             Binary::Div => [Self::Div, Self::DivInto],
-            Binary::Pow => [Self::Pow, Self::PowOf],
+            Binary::Pow => [Self::Choose; 2],
             Binary::Max => [Self::Max; 2],
             Binary::Min => [Self::Min; 2],
             Binary::MulOrZero => [Self::MulOrZero, Self::MulOrZeroBy],
@@ -122,29 +132,61 @@ struct Assembler {
 
 impl Code {
     /// `partials` gives the buffer into which blocks reduce, for each reduction and its target.
-    pub(super) fn new(elem: Elem, blocks: [Split; 3], code: &[Instruction], mut partials: impl FnMut(Reduction, Slot, Spans) -> Slot) -> Self {
-        let mut assembler = Assembler { elem, blocks, ops: Vec::with_capacity(code.len()), moving: Vec::new() };
+    pub(super) fn new(
+        elem: Elem,
+        blocks: [Split; 3],
+        code: &[Instruction],
+        mut partials: impl FnMut(Reduction, Slot, Spans) -> Slot,
+    ) -> Self {
+        let mut assembler =
+            Assembler { elem, blocks, ops: Vec::with_capacity(code.len()), moving: Vec::new() };
         for instruction in code {
             match *instruction {
                 Instruction::Load(source) => assembler.with_operand(Opcode::Load, source),
-                Instruction::Unary(op) => {
-                    let function = op.as_function().unwrap_or(Function::Floor);
-                    assembler.ops.push(Op { opcode: Opcode::unary(op), cursor: TEMPS, spans: 0, function, slot: Slot::NOWHERE });
+                Instruction::Unary(op) => assembler.alone(Opcode::unary(op), op.as_function()),
+                Instruction::Binary(op, source) | Instruction::Reversed(op, source) => {
+                    let reversed = matches!(instruction, Instruction::Reversed(..));
+                    assembler.with_operand(Opcode::binary(op)[usize::from(reversed)], source);
+                    if op == Binary::Pow {
+                        let steps: &[_] =
+                            if reversed { &[Opcode::Pow] } else { &[Opcode::Swap, Opcode::Pow] };
+                        steps.iter().for_each(|&step| assembler.alone(step, None));
+                    }
                 }
-                Instruction::Binary(op, source) => assembler.with_operand(Opcode::binary(op)[0], source),
-                Instruction::Reversed(op, source) => assembler.with_operand(Opcode::binary(op)[1], source),
                 Instruction::Select(first, second) => {
                     assembler.with_operand(Opcode::Choose, first);
                     assembler.with_operand(Opcode::Otherwise, second);
                 }
                 Instruction::Save(index) => assembler.with_operand(Opcode::Save, Source::Temp(index)),
                 Instruction::Store(slot) => assembler.with_operand(Opcode::Store, Source::full(slot)),
-                Instruction::Reduce(how, target, spans) => assembler.with_buffer(Opcode::reduce(how), TOTALS, partials(how, target, spans), spans),
+                Instruction::Reduce(how, target, spans) => {
+                    assembler.with_buffer(Opcode::reduce(how), TOTALS, partials(how, target, spans), spans)
+                }
             }
         }
         let Assembler { ops, moving, .. } = assembler;
-        let temps = ops.iter().filter_map(|op| op.cursor.checked_sub(TEMPS)).max().map_or(0, |last| usize::from(last) + 1);
-        Self { reads_product: ops.iter().any(|op| op.cursor == PRODUCT), ops: ops.into(), moving: moving.into(), temps }
+        let temps = ops
+            .iter()
+            .filter_map(|op| op.cursor.checked_sub(TEMPS))
+            .max()
+            .map_or(0, |last| usize::from(last) + 1);
+        let mut streams = Vec::new();
+        for op in ops.iter().filter(|op| op.cursor == WHOLE_SPACE) {
+            if streams.len() < MOST_STREAMS && !streams.contains(&op.slot) {
+                streams.push(op.slot);
+            }
+        }
+        let bytes =
+            blocks.iter().fold(elem.size() * streams.len(), |bytes, split| bytes.saturating_mul(split.len));
+        streams.retain(|_| bytes > CACHED_BYTES);
+        Self {
+            streams: streams.into(),
+            row_bytes: blocks[2].len * elem.size(),
+            reads_product: ops.iter().any(|op| op.cursor == PRODUCT),
+            ops: ops.into(),
+            moving: moving.into(),
+            temps,
+        }
     }
 }
 
@@ -153,23 +195,41 @@ impl Assembler {
         self.ops.push(Op { opcode, cursor, spans: spans.bits(), function: Function::Floor, slot });
     }
 
+    /// An op with no operand. The interpreter still reads its cursor, so that must be one that gets set.
+    fn alone(&mut self, opcode: Opcode, function: Option<Function>) {
+        self.ops.push(Op {
+            opcode,
+            cursor: TEMPS,
+            spans: 0,
+            function: function.unwrap_or(Function::Floor),
+            slot: Slot::NOWHERE,
+        });
+    }
+
     fn with_operand(&mut self, opcode: Opcode, source: Source) {
         match source {
-            Source::Buffer(slot, spans) => self.with_buffer(if spans[2] { opcode } else { opcode.of_scalars() }, OPERANDS, slot, spans),
+            Source::Buffer(slot, spans) => {
+                self.with_buffer(if spans[2] { opcode } else { opcode.of_scalars() }, OPERANDS, slot, spans)
+            }
             Source::Temp(index) => self.push(opcode, TEMPS + index as u8, Slot::NOWHERE, Spans::ALL),
             Source::Product => self.push(opcode, PRODUCT, Slot::NOWHERE, Spans::ALL),
         }
     }
 
     fn with_buffer(&mut self, opcode: Opcode, family: u8, slot: Slot, spans: Spans) {
-        let (cursor, dims, size) = (family + spans.bits(), self.blocks.map(|split| split.len), self.elem.size());
+        let (cursor, dims, size) =
+            (family + spans.bits(), self.blocks.map(|split| split.len), self.elem.size());
         if self.moving.iter().all(|moving| moving.cursor != cursor) {
             let (mut block_strides, mut copies) = ([0; 3], 1);
             for dim in (0..3).filter(|&dim| family == TOTALS && !spans[dim]) {
                 block_strides[dim] = copies * spans.len(dims) * size;
                 copies *= self.blocks[dim].parts;
             }
-            self.moving.push(Moving { cursor, strides: spans.strides(dims).map(|stride| stride * size), block_strides });
+            self.moving.push(Moving {
+                cursor,
+                strides: spans.strides(dims).map(|stride| stride * size),
+                block_strides,
+            });
         }
         self.push(opcode, cursor, slot, spans);
     }

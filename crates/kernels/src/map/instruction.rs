@@ -169,7 +169,8 @@ impl Instruction {
 
     /// Whether it treats rows and columns differently, so that the space is not just one long row.
     pub(crate) fn follows_rows(&self) -> bool {
-        let broadcasts = self.sources().any(|source| matches!(source, Source::Buffer(_, spans) if spans[1] != spans[2]));
+        let broadcasts =
+            self.sources().any(|source| matches!(source, Source::Buffer(_, spans) if spans[1] != spans[2]));
         broadcasts || matches!(self, Self::Reduce(_, _, spans) if spans[1] != spans[2])
     }
 

@@ -8,8 +8,8 @@ mod instruction;
 mod interpret;
 mod tiling;
 
-pub use instruction::{Binary, Instruction, MAX_TEMPS, Reduction, Source, Spans, Unary};
 use code::Code;
+pub use instruction::{Binary, Instruction, MAX_TEMPS, Reduction, Source, Spans, Unary};
 use tiling::Region;
 
 use crate::isa::dispatch;
@@ -94,7 +94,7 @@ impl Map {
         [
             Split::by_size(layers, 1, depth),
             Split::by_size(rows, row_unit, height),
-            Split::by_size(columns, isa.tile_vectors(elem) * isa.lanes(elem), width),
+            Split::by_size(columns, tiling::GROUPED_TILE * isa.lanes(elem), width),
         ]
     }
 
@@ -109,18 +109,33 @@ impl Map {
         let dims = blocks.map(|split| split.len);
         let mut totals = Vec::new();
         let compiled = Code::new(elem, blocks, code, |reduction, target, spans| {
-            let (len, copies) = (spans.len(dims), (0..3).filter(|&dim| !spans[dim]).map(|dim| blocks[dim].parts).product());
+            let (len, copies) =
+                (spans.len(dims), (0..3).filter(|&dim| !spans[dim]).map(|dim| blocks[dim].parts).product());
             let partials = if copies > 1 { scratch(copies * len) } else { target };
             totals.extend((copies > 1).then_some(Total { reduction, target, len, copies, partials }));
             partials
         });
         let mut only_block = Vec::new();
         if blocks.iter().all(|split| split.parts == 1) {
-            tiling::cover(isa.lanes(elem), isa.tile_vectors(elem), 0..dims[1], 0..dims[2], |region| only_block.push(region));
+            tiling::cover(
+                isa.lanes(elem),
+                isa.lanes(elem) * elem.size(),
+                0..dims[1],
+                0..dims[2],
+                &mut |region| only_block.push(region),
+            );
         }
         let vectors = dims[0] * dims[1] * dims[2].div_ceil(isa.lanes(elem));
         let shared = vectors.saturating_mul(code.iter().map(Instruction::cost).sum()) >= WORTH_SHARING;
-        Self { isa, elem, blocks, code: compiled, only_block: only_block.into(), totals: totals.into(), shared }
+        Self {
+            isa,
+            elem,
+            blocks,
+            code: compiled,
+            only_block: only_block.into(),
+            totals: totals.into(),
+            shared,
+        }
     }
 
     pub(crate) fn is_shared(&self) -> bool {
@@ -135,7 +150,12 @@ impl Map {
         // SAFETY: by this function's contract; different blocks write different elements.
         unsafe {
             if !self.only_block.is_empty() {
-                let block = Block { index: [0; 3], start: [0; 3], end_layer: self.blocks[0].len, fresh: Fresh::NOTHING };
+                let block = Block {
+                    index: [0; 3],
+                    start: [0; 3],
+                    end_layer: self.blocks[0].len,
+                    fresh: Fresh::NOTHING,
+                };
                 return self.only_block.iter().for_each(|region| self.sweep(frame, &block, region));
             }
             let task = |task: usize| {
@@ -160,10 +180,13 @@ impl Map {
     #[inline]
     pub(crate) unsafe fn run_block(&self, frame: Frame<'_>, index: [usize; 3], fresh: Fresh) {
         let [layers, rows, columns] = [0, 1, 2].map(|dim| self.blocks[dim].part(index[dim]));
-        let block = Block { index, start: [layers.start, rows.start, columns.start], end_layer: layers.end, fresh };
-        let (lanes, most) = (self.isa.lanes(self.elem), self.isa.tile_vectors(self.elem));
+        let block =
+            Block { index, start: [layers.start, rows.start, columns.start], end_layer: layers.end, fresh };
+        let lanes = self.isa.lanes(self.elem);
         // SAFETY: by this function's contract, and the regions cover just this block.
-        tiling::cover(lanes, most, rows, columns, |region| unsafe { self.sweep(frame, &block, &region) });
+        tiling::cover(lanes, lanes * self.elem.size(), rows, columns, &mut |region| unsafe {
+            self.sweep(frame, &block, &region)
+        });
     }
 
     /// # Safety

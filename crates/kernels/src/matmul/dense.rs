@@ -15,8 +15,7 @@ use crate::split::Split;
 #[inline]
 pub(super) fn cost(lanes: usize, [rows, depth, columns]: [usize; 3], turns_right: bool) -> usize {
     let vectors = columns.div_ceil(lanes);
-    let step =
-        (rows * vectors / 2).max(4 * vectors.div_ceil(4) * (rows / 8 + (rows % 8).div_ceil(4)));
+    let step = (rows * vectors / 2).max(4 * vectors.div_ceil(4) * (rows / 8 + (rows % 8).div_ceil(4)));
     step.saturating_mul(depth)
         + rows * vectors
         + if turns_right { transpose_cost(lanes, depth, columns) } else { 0 }
@@ -34,25 +33,35 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
     scratch: Scratch,
 ) {
     let (lanes, widest) = (lanes::<S, T>(), if has_32_registers::<S>() { 4 } else { 2 });
-    let (panel, width) = (PANEL_BYTES / size_of::<T>(), b.columns.div_ceil(lanes).min(widest).next_power_of_two() * lanes);
+    let (panel, width) =
+        (PANEL_BYTES / size_of::<T>(), b.columns.div_ceil(lanes).min(widest).next_power_of_two() * lanes);
     let deepest = (panel >> width.trailing_zeros()).min(b.rows);
     let walk = Walk {
         depth: Split::by_size(b.rows, 16, deepest),
         columns: Split::by_size(b.columns, lanes, widest * lanes),
         // Far-apart lines evict each other, so packing pays if several panels reuse them.
-        packs_left: a.column_stride * size_of::<T>() >= 2048 && b.columns > 2 * width && a.rows * deepest.next_multiple_of(lanes) * size_of::<T>() <= LEFT_BYTES,
+        packs_left: a.column_stride * size_of::<T>() >= 2048
+            && b.columns > 2 * width
+            && a.rows * deepest.next_multiple_of(lanes) * size_of::<T>() <= LEFT_BYTES,
         // Packing pays once several tiles reuse a panel that would not stay in L1 where it lies.
-        packs_right: !b.has_rows_in_line() || (a.rows > 12 && b.row_stride > width && b.rows * b.row_stride > panel),
+        packs_right: !b.has_rows_in_line()
+            || (a.rows > 12 && b.row_stride > width && b.rows * b.row_stride > panel),
     };
     // SAFETY: by this function's contract, and the walk's pieces fit the scratch memory.
     unsafe {
-        walk.run(s, a, b, c, scratch, |panel, _| match panel.b.columns.div_ceil(lanes) {
-            1 => panel_product::<S, T, 8, 1>(s, &panel),
-            2 if widest == 2 => panel_product::<S, T, 6, 2>(s, &panel),
-            2 => panel_product::<S, T, 8, 2>(s, &panel),
-            3 if widest == 4 => panel_product::<S, T, 8, 3>(s, &panel),
-            4 if widest == 4 => panel_product::<S, T, 6, 4>(s, &panel),
-            _ => unreachable!("no panel is wider than the widest tile"),
+        walk.run(s, a, b, c, scratch, |panel, _| {
+            let vectors = panel.b.columns.div_ceil(lanes);
+            if vectors == 1 {
+                panel_product::<S, T, 8, 1>(s, &panel);
+            } else if const { has_32_registers::<S>() } {
+                match vectors {
+                    2 => panel_product::<S, T, 8, 2>(s, &panel),
+                    3 => panel_product::<S, T, 8, 3>(s, &panel),
+                    _ => panel_product::<S, T, 6, 4>(s, &panel),
+                }
+            } else {
+                panel_product::<S, T, 6, 2>(s, &panel);
+            }
         });
     }
 }

@@ -87,7 +87,9 @@ impl MatMul {
     #[inline]
     pub(crate) unsafe fn run(&self, frame: Frame<'_>, team: &mut Team) {
         let route = &self.route;
-        let mut run_all = |count: usize, task: &(dyn Fn(usize) + Sync)| if route.shared { team.run(count, task) } else { (0..count).for_each(task) };
+        let mut run_all = |count: usize, task: &(dyn Fn(usize) + Sync)| {
+            if route.shared { team.run(count, task) } else { (0..count).for_each(task) }
+        };
         // SAFETY: by this function's contract; different tasks write different blocks.
         unsafe {
             if route.tasks() == 1 {
@@ -95,8 +97,12 @@ impl MatMul {
             }
             run_all(route.tasks(), &|task| self.run_task(frame, route.task(task)));
             if let Some(partials) = self.partials {
-                let (blocks, across) = (route.finished_rows().parts * route.columns.parts, route.columns.parts);
-                run_all(blocks, &|block| dispatch!(self.isa, self.elem, s, T => self.add_up::<_, T>(s, frame, partials, [block / across, block % across])));
+                let (blocks, across) =
+                    (route.finished_rows().parts * route.columns.parts, route.columns.parts);
+                run_all(
+                    blocks,
+                    &|block| dispatch!(self.isa, self.elem, s, T => self.add_up::<_, T>(s, frame, partials, [block / across, block % across])),
+                );
             }
             if let Sink::Map(map) | Sink::FlatMap(map) = &self.sink {
                 map.finish(frame);
@@ -114,18 +120,31 @@ impl MatMul {
 
     /// # Safety
     /// As for `run_task`.
-    unsafe fn run_task_as<S: Simd, T: Number>(&self, s: S, frame: Frame<'_>, [members, deep, row, column]: [usize; 4]) {
+    unsafe fn run_task_as<S: Simd, T: Number>(
+        &self,
+        s: S,
+        frame: Frame<'_>,
+        [members, deep, row, column]: [usize; 4],
+    ) {
         let Product { rows, depth, columns, left, right, .. } = self.product;
-        let (row_range, depth_range, column_range) = (self.route.rows.part(row), self.route.depth.part(deep), self.route.columns.part(column));
+        let (row_range, depth_range, column_range) =
+            (self.route.rows.part(row), self.route.depth.part(deep), self.route.columns.part(column));
         let scratch = Scratch::of_this_thread();
-        let in_buffer = |slot: Slot, matrix: usize| Target { start: frame.start::<T>(slot), stride: columns }.at(matrix * rows + row_range.start, column_range.start);
+        let in_buffer = |slot: Slot, matrix: usize| {
+            Target { start: frame.start::<T>(slot), stride: columns }
+                .at(matrix * rows + row_range.start, column_range.start)
+        };
         for member in self.route.members.part(members) {
-            let a = View::<T>::of(frame, left, member, [rows, depth]).part(row_range.clone(), depth_range.clone());
-            let b = View::<T>::of(frame, right, member, [depth, columns]).part(depth_range.clone(), column_range.clone());
+            let a = View::<T>::of(frame, left, member, [rows, depth])
+                .part(row_range.clone(), depth_range.clone());
+            let b = View::<T>::of(frame, right, member, [depth, columns])
+                .part(depth_range.clone(), column_range.clone());
             let c = match (self.partials, &self.sink) {
                 (Some(partials), _) => in_buffer(partials, deep),
                 (None, Sink::Buffer(slot)) => in_buffer(*slot, member),
-                (None, Sink::Map(_)) => Target { start: scratch.tile(), stride: b.columns.next_multiple_of(lanes::<S, T>()) },
+                (None, Sink::Map(_)) => {
+                    Target { start: scratch.tile(), stride: b.columns.next_multiple_of(lanes::<S, T>()) }
+                }
                 (None, Sink::FlatMap(_)) => Target { start: scratch.tile(), stride: columns },
             };
             // SAFETY: the ranges lie within the matrices, and the route's blocks fit a scratch tile.
@@ -142,31 +161,48 @@ impl MatMul {
     ///
     /// # Safety
     /// As for `run_task`, after every task of the first round.
-    unsafe fn add_up<S: Simd, T: Number>(&self, s: S, frame: Frame<'_>, partials: Slot, [row, column]: [usize; 2]) {
+    unsafe fn add_up<S: Simd, T: Number>(
+        &self,
+        s: S,
+        frame: Frame<'_>,
+        partials: Slot,
+        [row, column]: [usize; 2],
+    ) {
         let (Product { rows, columns, .. }, parts) = (self.product, self.route.depth.parts);
-        let (row_range, column_range) = (self.route.finished_rows().part(row), self.route.columns.part(column));
-        let first = Target { start: frame.start::<T>(partials), stride: columns }.at(row_range.start, column_range.start);
+        let (row_range, column_range) =
+            (self.route.finished_rows().part(row), self.route.columns.part(column));
+        let first = Target { start: frame.start::<T>(partials), stride: columns }
+            .at(row_range.start, column_range.start);
         let sums = match self.sink {
-            Sink::Buffer(slot) => Target { start: frame.start::<T>(slot), stride: columns }.at(row_range.start, column_range.start),
+            Sink::Buffer(slot) => Target { start: frame.start::<T>(slot), stride: columns }
+                .at(row_range.start, column_range.start),
             _ => Target { start: Scratch::of_this_thread().tile(), stride: column_range.len() },
         };
         // Whole rows are one run.
-        let (runs, len) = if column_range.len() == columns { (1, row_range.len() * columns) } else { (row_range.len(), column_range.len()) };
+        let (runs, len) = if column_range.len() == columns {
+            (1, row_range.len() * columns)
+        } else {
+            (row_range.len(), column_range.len())
+        };
         // SAFETY: the block lies within each partial result, and only this task writes its sums.
-        s.vectorize(#[inline(always)] || unsafe {
-            for run in 0..runs {
-                let part = |part: usize| std::slice::from_raw_parts(first.at(part * rows + run, 0).start, len);
-                let sums = std::slice::from_raw_parts_mut(sums.at(run, 0).start, len);
-                for ((sum, &a), &b) in sums.iter_mut().zip(part(0)).zip(part(1)) {
-                    *sum = a.plus(b);
-                }
-                for later in 2..parts {
-                    for (sum, &more) in sums.iter_mut().zip(part(later)) {
-                        *sum = sum.plus(more);
+        s.vectorize(
+            #[inline(always)]
+            || unsafe {
+                for run in 0..runs {
+                    let part =
+                        |part: usize| std::slice::from_raw_parts(first.at(part * rows + run, 0).start, len);
+                    let sums = std::slice::from_raw_parts_mut(sums.at(run, 0).start, len);
+                    for ((sum, &a), &b) in sums.iter_mut().zip(part(0)).zip(part(1)) {
+                        *sum = a.plus(b);
+                    }
+                    for later in 2..parts {
+                        for (sum, &more) in sums.iter_mut().zip(part(later)) {
+                            *sum = sum.plus(more);
+                        }
                     }
                 }
-            }
-        });
+            },
+        );
         // SAFETY: the block is whole now.
         unsafe { self.hand_on(frame, sums, [row, column], [row_range.start, column_range.start]) };
     }
@@ -177,7 +213,10 @@ impl MatMul {
     /// As for `run_task`.
     #[inline(always)]
     unsafe fn hand_on<T>(&self, frame: Frame<'_>, block: Target<T>, index: [usize; 2], corner: [usize; 2]) {
-        let fresh = Fresh { origin: block.start.wrapping_sub(corner[0] * block.stride + corner[1]).cast(), row_stride: block.stride };
+        let fresh = Fresh {
+            origin: block.start.wrapping_sub(corner[0] * block.stride + corner[1]).cast(),
+            row_stride: block.stride,
+        };
         // SAFETY: the map's blocks are the route's.
         unsafe {
             match &self.sink {
@@ -204,7 +243,7 @@ impl MatMul {
         let (lanes, mut mirrored, mut skip_zeros) = (lanes::<S, T>(), self.route.mirrored, false);
         // SAFETY: by this function's contract.
         unsafe {
-            if self.route.sampled && T::ELEM.is_float() {
+            if const { T::ELEM.is_float() } && self.route.sampled {
                 let turning = transpose_cost(lanes, a.rows, b.columns);
                 let sides = [(false, a, b, 0), (true, b.transposed(), a.transposed(), turning)];
                 let (_, left, right, extra) = sides[usize::from(mirrored)];
@@ -216,7 +255,11 @@ impl MatMul {
                     }
                 }
             }
-            let kernel = if skip_zeros { sparse::multiply::<S, T> } else { dense::multiply::<S, T> };
+            let kernel = if const { T::ELEM.is_float() } && skip_zeros {
+                sparse::multiply::<S, T>
+            } else {
+                dense::multiply::<S, T>
+            };
             if mirrored {
                 let turned = Target { start: scratch.second_tile(), stride: a.rows.next_multiple_of(lanes) };
                 kernel(s, b.transposed(), a.transposed(), turned, scratch);

@@ -61,14 +61,29 @@ impl Walk {
     /// # Safety
     /// The views must be valid, and whatever is packed must fit its part of the scratch memory.
     #[inline(always)]
-    pub(super) unsafe fn run<S: Simd, T: Number>(&self, s: S, a: View<T>, b: View<T>, c: Target<T>, scratch: Scratch, mut visit: impl FnMut(Panel<T>, bool)) {
+    pub(super) unsafe fn run<S: Simd, T: Number>(
+        &self,
+        s: S,
+        a: View<T>,
+        b: View<T>,
+        c: Target<T>,
+        scratch: Scratch,
+        mut visit: impl FnMut(Panel<T>, bool),
+    ) {
         for deep in 0..self.depth.parts {
             let depth = self.depth.part(deep);
             let mut left = a.part(0..a.rows, depth.clone());
             if self.packs_left {
                 let stride = depth.len().next_multiple_of(lanes::<S, T>());
                 // SAFETY: by this function's contract; only a left factor that is stored transposed is packed.
-                unsafe { transpose(s, (left.start, left.column_stride), (scratch.left(), stride), [left.columns, left.rows]) };
+                unsafe {
+                    transpose(
+                        s,
+                        (left.start, left.column_stride),
+                        (scratch.left(), stride),
+                        [left.columns, left.rows],
+                    )
+                };
                 left = View { start: scratch.left(), row_stride: stride, column_stride: 1, ..left };
             }
             for wide in 0..self.columns.parts {

@@ -37,7 +37,8 @@ impl Route {
         let Product { batch, rows, depth, columns, left, right } = *product;
         let lanes = isa.lanes(elem);
         let straight = dense::cost(lanes, [rows, depth, columns], right.transposed);
-        let mirrored = dense::cost(lanes, [columns, depth, rows], !left.transposed) + transpose_cost(lanes, rows, columns);
+        let mirrored = dense::cost(lanes, [columns, depth, rows], !left.transposed)
+            + transpose_cost(lanes, rows, columns);
         let each = straight.min(mirrored) + map_cost.unwrap_or(0) * (rows * columns).div_ceil(lanes);
         let mut route = Self {
             mirrored: mirrored < straight,
@@ -54,8 +55,17 @@ impl Route {
 
         // Whole rows make a block one stretch of memory, but then every block reads all of the right factor.
         let (tile, padded) = (TILE_BYTES / elem.size(), columns.next_multiple_of(lanes));
-        let whole_rows = rows * padded <= tile || (depth * columns * elem.size() <= RESIDENT_BYTES && padded * 64 <= tile);
-        route.columns = Split::by_size(columns, lanes, if whole_rows { padded } else { (tile / TILE_SIDE).max(tile / rows.next_multiple_of(16) / lanes * lanes) });
+        let whole_rows =
+            rows * padded <= tile || (depth * columns * elem.size() <= RESIDENT_BYTES && padded * 64 <= tile);
+        route.columns = Split::by_size(
+            columns,
+            lanes,
+            if whole_rows {
+                padded
+            } else {
+                (tile / TILE_SIDE).max(tile / rows.next_multiple_of(16) / lanes * lanes)
+            },
+        );
         let tallest = (tile / route.columns.part(0).len().next_multiple_of(lanes)).min(TILE_SIDE) / 16 * 16;
         let row_unit = if route.mirrored { lanes } else { 8 };
         route.rows = Split::by_size(rows, row_unit, tallest.max(16));
@@ -80,7 +90,11 @@ impl Route {
 
     /// The rows of the blocks that are handed on: those of the second round, if there is one.
     pub(crate) fn finished_rows(&self) -> Split {
-        if self.depth.parts > 1 { Split::into_parts(self.rows.len, 2, 2 * self.rows.parts) } else { self.rows }
+        if self.depth.parts > 1 {
+            Split::into_parts(self.rows.len, 2, 2 * self.rows.parts)
+        } else {
+            self.rows
+        }
     }
 
     pub(super) fn tasks(&self) -> usize {

@@ -131,7 +131,7 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
                         }
                     };
                 }
-                by_width!(1 2 3 4 5 6 7 8);
+                by_width!(1 2 3 4 5 6 7 8 9 10 11 12 13);
             });
         }
     }
@@ -141,44 +141,49 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
 /// `a` must be valid, with its rows in line, at most 64 long, and as many as the masks.
 #[inline(never)]
 unsafe fn find_masks<S: Simd, T: Number>(s: S, a: View<T>, masks: &mut [u64]) {
-    s.vectorize(#[inline(always)] move || {
-        for (row, mask) in masks.iter_mut().enumerate() {
-            // SAFETY: by this function's contract.
-            *mask = unsafe { nonzeros(s, a.at(row, 0), a.columns) };
-        }
-    });
+    s.vectorize(
+        #[inline(always)]
+        move || {
+            for (row, mask) in masks.iter_mut().enumerate() {
+                // SAFETY: by this function's contract.
+                *mask = unsafe { nonzeros(s, a.at(row, 0), a.columns) };
+            }
+        },
+    );
 }
 
 /// # Safety
 /// As for `multiply`; `b` must be packed, `VECTORS` wide and at most 64 deep, and the masks those of `a`.
 #[inline(never)]
 unsafe fn panel_product<S: Simd, T: Number, const VECTORS: usize>(s: S, panel: &Panel<T>, masks: &[u64]) {
-    if !T::ELEM.is_float() {
-        unreachable!("only floats are sampled");
-    }
     // SAFETY: by this function's contract; a mask has bits only for elements within `a`.
-    s.vectorize(#[inline(always)] move || unsafe {
-        let (Panel { a, b, c, start, .. }, per_row) = (*panel, panel.prefetches_per_row());
-        let (lanes, zero) = (lanes::<S, T>(), splat(s, T::ZERO));
-        let tail = Tail::of::<S, T>(b.columns - (VECTORS - 1) * lanes);
-        let never_skipped = if is_finite::<S, T, VECTORS>(s, b) { 0 } else { u64::MAX >> (DEPTH - b.rows) };
-        for (row, mask) in masks.iter().enumerate() {
-            panel.prefetch_beside(row..row + 1, per_row);
-            let (factors, mut mask, mut sums) = (a.at(row, 0), mask | never_skipped, [zero; VECTORS]);
-            if mask == 0 && start == Start::Onward {
-                continue;
-            }
-            while mask != 0 {
-                let step = mask.trailing_zeros() as usize;
-                mask &= mask - 1;
-                let (factor, row_of_b) = (splat(s, *factors.add(step)), b.start.add(step * VECTORS * lanes));
-                for v in 0..VECTORS {
-                    sums[v] = T::mul_add::<S>(factor, load(s, row_of_b.add(v * lanes)), sums[v]);
+    s.vectorize(
+        #[inline(always)]
+        move || unsafe {
+            let (Panel { a, b, c, start, .. }, per_row) = (*panel, panel.prefetches_per_row());
+            let (lanes, zero) = (lanes::<S, T>(), splat(s, T::ZERO));
+            let tail = Tail::of::<S, T>(b.columns - (VECTORS - 1) * lanes);
+            let never_skipped =
+                if is_finite::<S, T, VECTORS>(s, b) { 0 } else { u64::MAX >> (DEPTH - b.rows) };
+            for (row, mask) in masks.iter().enumerate() {
+                panel.prefetch_beside(row..row + 1, per_row);
+                let (factors, mut mask, mut sums) = (a.at(row, 0), mask | never_skipped, [zero; VECTORS]);
+                if mask == 0 && start == Start::Onward {
+                    continue;
                 }
+                while mask != 0 {
+                    let step = mask.trailing_zeros() as usize;
+                    mask &= mask - 1;
+                    let (factor, row_of_b) =
+                        (splat(s, *factors.add(step)), b.start.add(step * VECTORS * lanes));
+                    for v in 0..VECTORS {
+                        sums[v] = T::mul_add::<S>(factor, load(s, row_of_b.add(v * lanes)), sums[v]);
+                    }
+                }
+                write_row(s, c.at(row, 0).start, sums, tail, start);
             }
-            write_row(s, c.at(row, 0).start, sums, tail, start);
-        }
-    });
+        },
+    );
 }
 
 /// Zero times an infinity is NaN, so zeros may be skipped only against a finite panel.

@@ -10,7 +10,7 @@ use crate::program::Frame;
 use crate::simd::{Tail, lanes, load, load_tail, splat, store, transpose};
 
 /// The most vectors in a row of a packed panel.
-pub(super) const WIDEST_PANEL: usize = 8;
+pub(super) const WIDEST_PANEL: usize = 13;
 
 /// A matrix to read. One of its strides is 1.
 #[derive(Clone, Copy)]

@@ -33,7 +33,17 @@ impl Builder {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let (slots, inputs, outputs, state, steps) = Default::default();
-        let program = Program { id, isa, slots, inputs, outputs, state, steps, arena_bytes: 0 };
+        let program = Program {
+            id,
+            isa,
+            slots,
+            inputs,
+            outputs,
+            state,
+            steps,
+            arena_bytes: 0,
+            has_shared_steps: false,
+        };
         let mut builder = Self { program, uses: Vec::new(), state_indices: HashSet::new() };
         builder.declare(Elem::F32, 0, Home::Nowhere);
         builder
@@ -185,7 +195,12 @@ impl Builder {
         let route = Route::plan(isa, elem, &product, Some(code.iter().map(Instruction::cost).sum()));
         let (rows, factors) = (route.finished_rows(), [product.left.slot, product.right.slot]);
         let sink = if route.columns.parts == 1 && !code.iter().any(Instruction::follows_rows) {
-            Sink::FlatMap(self.checked_map(elem, [Split::whole(1), Split::whole(1), rows.times(product.columns)], code, &factors))
+            Sink::FlatMap(self.checked_map(
+                elem,
+                [Split::whole(1), Split::whole(1), rows.times(product.columns)],
+                code,
+                &factors,
+            ))
         } else {
             Sink::Map(self.checked_map(elem, [Split::whole(1), rows, route.columns], code, &factors))
         };
@@ -193,8 +208,16 @@ impl Builder {
     }
 
     fn push_product(&mut self, elem: Elem, product: Product, route: Route, sink: Sink) {
-        let partials = (route.depth.parts > 1).then(|| self.scratch(elem, product_of(&[route.depth.parts, product.rows, product.columns])));
-        self.program.steps.push(Step::MatMul(MatMul { isa: self.program.isa, elem, product, route, partials, sink }));
+        let partials = (route.depth.parts > 1)
+            .then(|| self.scratch(elem, product_of(&[route.depth.parts, product.rows, product.columns])));
+        self.program.steps.push(Step::MatMul(MatMul {
+            isa: self.program.isa,
+            elem,
+            product,
+            route,
+            partials,
+            sink,
+        }));
     }
 
     /// A temporary of the next step alone.
@@ -219,6 +242,7 @@ impl Builder {
         let (homes, lifetimes): (Vec<_>, Vec<_>) = used.unzip();
         let (offsets, total) = lay_out(&lifetimes);
         homes.into_iter().zip(offsets).for_each(|(home, offset)| *home = offset);
-        Program { arena_bytes: total, ..self.program }
+        let has_shared_steps = (0..self.program.step_count()).any(|step| self.program.is_shared(step));
+        Program { arena_bytes: total, has_shared_steps, ..self.program }
     }
 }

@@ -15,6 +15,7 @@ pub use routine::{HostFn, Routine};
 use crate::buffer::prefer_huge_pages;
 use crate::map::Map;
 use crate::matmul::MatMul;
+use crate::pace::Pace;
 use crate::team::Team;
 use crate::{Buffer, Elem, Isa, OutOfMemory, Slice, SliceMut, Threads};
 
@@ -99,6 +100,7 @@ pub struct Program {
     state: Vec<(usize, Binding)>,
     steps: Vec<Step>,
     arena_bytes: usize,
+    has_shared_steps: bool,
 }
 
 /// The temporaries and helper threads of one caller. It serves any program, one at a time.
@@ -109,6 +111,9 @@ pub struct Workspace {
     starts: Vec<*mut u8>,
     program: Option<u64>,
     team: Team,
+    threads: Threads,
+    /// For the last few programs that have shared steps.
+    paces: [(Option<u64>, Pace); 4],
 }
 
 // SAFETY: the pointers are followed only inside `Program::run`, which holds the workspace exclusively,
@@ -125,12 +130,12 @@ impl Workspace {
 
     /// Which threads its runs may use.
     pub fn threads(&self) -> Threads {
-        self.team.threads
+        self.threads
     }
 
     /// Chooses which threads its runs may use.
     pub fn set_threads(&mut self, threads: Threads) {
-        self.team.threads = threads;
+        self.threads = threads;
     }
 
     #[cold]
@@ -146,6 +151,13 @@ impl Workspace {
             Home::Arena(offset) => self.arena.start().wrapping_add(*offset),
             Home::Nowhere | Home::Input | Home::Output | Home::State => std::ptr::null_mut(),
         }));
+        if program.has_shared_steps {
+            let known = self.paces.iter().position(|(id, _)| *id == Some(program.id));
+            self.paces[..=known.unwrap_or(3)].rotate_right(1);
+            if known.is_none() {
+                self.paces[0] = (Some(program.id), Pace::default());
+            }
+        }
         self.program = Some(program.id);
         Ok(())
     }
@@ -222,6 +234,9 @@ impl Program {
             workspace.bind(binding, (buffer.elem(), buffer.start(), buffer.len()));
         }
 
+        let began = (self.has_shared_steps && workspace.threads == Threads::Pool).then(Instant::now);
+        workspace.team.threads =
+            if began.is_some() { workspace.paces[0].1.threads() } else { Threads::Caller };
         let (frame, team) = (Frame::new(&workspace.starts, &self.slots), &mut workspace.team);
         for (index, step) in self.steps.iter().enumerate() {
             // SAFETY: each slot now points to memory of its declared type and length, which is
@@ -236,6 +251,9 @@ impl Program {
                 }
             }
             after_step(index);
+        }
+        if let Some(began) = began {
+            workspace.paces[0].1.record(began.elapsed());
         }
         Ok(())
     }

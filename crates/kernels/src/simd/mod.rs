@@ -12,6 +12,23 @@ pub(crate) use math::Function;
 pub(crate) use memory::{Tail, load, load_tail, prefetch, store, store_tail};
 pub(crate) use transpose::transpose;
 
+/// A loop of at most 16 turns, written out. If the compiler left one loop over a tile rolled up, the
+/// whole tile would live in memory instead of registers.
+macro_rules! unrolled {
+    ($i:ident < $count:expr => $body:expr) => {{
+        #[allow(unused_mut, reason = "some bodies only write through pointers")]
+        let mut turn = std::convert::identity(#[inline(always)] |$i: usize| $body);
+        $crate::simd::unrolled!(@turns turn, $count, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
+    }};
+    (@turns $turn:ident, $count:expr, $($i:literal)*) => {{
+        $(if const { $i < $count } {
+            $turn($i);
+        })*
+    }};
+}
+
+pub(crate) use unrolled;
+
 /// The native vector of `T`.
 pub(crate) type Vector<S, T> = <T as Lane>::Vector<S>;
 
@@ -48,6 +65,11 @@ pub trait Lane: SimdElement + Send + Sync + 'static {
     }
     #[inline(always)]
     fn root<S: Simd>(x: Self::Vector<S>) -> Self::Vector<S> {
+        x
+    }
+    /// Subnormals become 0.
+    #[inline(always)]
+    fn flush<S: Simd>(_: S, x: Self::Vector<S>) -> Self::Vector<S> {
         x
     }
     fn power(self, _exponent: Self) -> Self {
@@ -116,6 +138,11 @@ macro_rules! lane {
             #[inline(always)]
             fn root<S: Simd>(x: S::$vector) -> S::$vector {
                 x.sqrt()
+            }
+            #[inline(always)]
+            fn flush<S: Simd>(s: S, x: S::$vector) -> S::$vector {
+                let (zero, exponent) = (splat::<S, Self>(s, 0.0), splat::<S, Self>(s, Self::INFINITY).to_bits());
+                (x.to_bits() & exponent).simd_ne(zero.to_bits()).select(x, zero)
             }
             fn power(self, exponent: Self) -> Self {
                 self.powf(exponent)

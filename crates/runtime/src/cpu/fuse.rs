@@ -206,7 +206,12 @@ impl Fuser<'_> {
                 && !is_root[id.index()]
                 && steps[host].product.is_none()
                 && steps[host].breaks.fit_rows_of(product.columns)
-                && Product::suits_a_map(isa, self.ir[id].elem, [product.batch, product.rows, product.columns], steps[host].breaks != Breaks::default())
+                && Product::suits_a_map(
+                    isa,
+                    self.ir[id].elem,
+                    [product.batch, product.rows, product.columns],
+                    steps[host].breaks != Breaks::default(),
+                )
             {
                 steps[host].product = steps[position].members.pop();
             }
