@@ -18,6 +18,8 @@ pub enum Error {
     Optimizer(#[from] gradflow_optim::OptimError),
     #[error(transparent)]
     Run(#[from] gradflow_runtime::RunError),
+    #[error(transparent)]
+    File(#[from] gradflow_runtime::FileError),
     #[cfg(feature = "datasets")]
     #[error(transparent)]
     Data(#[from] gradflow_datasets::Error),
