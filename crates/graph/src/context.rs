@@ -64,6 +64,11 @@ pub fn composite<R>(name: &'static str, build: impl FnOnce() -> R) -> R {
     Context { blame: Some((outer.or(Some(name)), place)), ..context }.during(build)
 }
 
+/// Builds nodes that no line of the user's made, such as those read from a file: their errors name no place.
+pub fn without_place<R>(build: impl FnOnce() -> R) -> R {
+    Context { blame: Some((None, Place(None))), ..Context::current() }.during(build)
+}
+
 impl Graph {
     /// Puts `name/` before the names of the nodes that `build` adds on this thread.
     ///

@@ -143,8 +143,9 @@ impl Graph {
         self.add_named(op, inputs, None)
     }
 
+    /// [`add`](Self::add), with a name by which [`find`](Self::find) finds the node.
     #[track_caller]
-    pub(crate) fn add_named(&self, op: Op, inputs: &[Expr], name: Option<&str>) -> Expr {
+    pub fn add_named(&self, op: Op, inputs: &[Expr], name: Option<&str>) -> Expr {
         let mut nodes = Vec::with_capacity(inputs.len());
         for &input in inputs {
             match self.resolve(input) {

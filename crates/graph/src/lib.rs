@@ -32,7 +32,7 @@ mod ops;
 mod variable;
 
 pub use axes::{Axes, keep, resolve_axis};
-pub use context::composite;
+pub use context::{composite, without_place};
 pub use custom::{BoxError, CustomOp};
 pub use error::{GraphError, Place};
 pub use expr::{Expr, Feed, Operand};
