@@ -1,1 +1,3 @@
-//! Tests that span crates.
+//! What the tests that span crates share with `cargo xtask`.
+
+pub mod conformance;
