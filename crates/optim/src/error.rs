@@ -19,6 +19,9 @@ pub enum OptimError {
     /// The named variable is listed more than once.
     #[error("`{0}` is listed twice; list each variable once")]
     Repeated(String),
+    /// The named method was given no variables.
+    #[error("`{0}` was given no variables; a layer has none until it is applied")]
+    EmptyList(&'static str),
     /// The loss has this shape.
     #[error("the loss must be one number, but its shape is {0}; reduce it with `.mean()` or `.sum()`")]
     NotScalar(Shape),

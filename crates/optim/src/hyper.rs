@@ -1,12 +1,56 @@
+use std::fmt;
+use std::sync::Arc;
+
 use gradflow_graph::{Expr, Variable};
 
-/// A hyperparameter: a number, or a scalar expression such as a placeholder.
-#[derive(Debug, Clone, Copy, PartialEq)]
+use crate::Schedule;
+
+/// A hyperparameter: a number, a scalar expression such as a placeholder, or a [`Schedule`].
+#[derive(Clone)]
 pub enum Hyper {
     /// Fixed, and checked when the step is built.
     Number(f64),
     /// Computed in each step.
     Expr(Expr),
+    /// Computed from the number of steps taken.
+    Schedule(Arc<dyn Schedule>),
+}
+
+/// The numbers that a setting may take.
+#[derive(Clone, Copy)]
+pub(crate) enum Allowed {
+    Size,
+    Positive,
+    Fraction,
+    Factor,
+}
+
+impl Allowed {
+    pub(crate) fn check(self, name: &str, number: f64) -> Result<f64, String> {
+        let (fits, wanted) = match self {
+            Self::Size => (number >= 0.0 && number.is_finite(), "finite and not negative"),
+            Self::Positive => (number > 0.0, "above 0"),
+            Self::Fraction => ((0.0..1.0).contains(&number), "at least 0 and below 1"),
+            Self::Factor => (number > 0.0 && number <= 1.0, "above 0 and at most 1"),
+        };
+        if fits { Ok(number) } else { Err(format!("{name} must be {wanted}, not {number}")) }
+    }
+}
+
+impl fmt::Debug for Hyper {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Expr(expr) => expr.fmt(f),
+            Self::Schedule(_) => f.write_str("Schedule"),
+        }
+    }
+}
+
+impl<S: Schedule + 'static> From<S> for Hyper {
+    fn from(schedule: S) -> Self {
+        Self::Schedule(Arc::new(schedule))
+    }
 }
 
 impl From<f64> for Hyper {

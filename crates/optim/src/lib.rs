@@ -18,17 +18,25 @@
 //! ```
 //!
 //! Defaults and formulas are TensorFlow 1's. Any hyperparameter may be an expression, such as a
-//! placeholder.
+//! placeholder, or a [`Schedule`]. [`Configured`] shows clipping, frozen variables and groups.
 
+mod clip;
+mod configured;
 mod error;
 mod hyper;
 mod optimizer;
+mod plateau;
 mod rows;
 mod rules;
+mod schedule;
+mod step;
 mod update;
 
+pub use configured::Configured;
 pub use error::OptimError;
 pub use hyper::Hyper;
 pub use optimizer::{Gradient, Optimizer};
-pub use rules::{Adadelta, Adagrad, Adam, GradientDescent, Momentum, RmsProp};
+pub use plateau::{OnPlateau, Plateau};
+pub use rules::{Adadelta, Adagrad, Adam, AdamW, GradientDescent, Momentum, RmsProp};
+pub use schedule::{Cosine, ExponentialDecay, OneCycle, Schedule, StepDecay, WarmUp};
 pub use update::{Slot, Update, UpdateRule};

@@ -1,11 +1,11 @@
-use std::collections::HashSet;
+use std::sync::Arc;
 
 use gradflow_autograd::{connected_gradients, trainable_inputs};
-use gradflow_graph::{Expr, Op, Variable, composite};
+use gradflow_graph::{Expr, Variable};
 
-use crate::rows::as_rows;
-use crate::update::StepUnderWay;
-use crate::{OptimError, Update, UpdateRule};
+use crate::clip::Clip;
+use crate::step::build_step;
+use crate::{Configured, OptimError, UpdateRule};
 
 /// A variable and the gradient of a loss for it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -16,7 +16,7 @@ pub struct Gradient {
     pub value: Expr,
 }
 
-/// Builds training steps. Every [`UpdateRule`] has these methods.
+/// Builds training steps. Every [`UpdateRule`] has these methods, and so has [`Configured`].
 ///
 /// ```
 /// use gradflow_graph::Graph;
@@ -32,7 +32,7 @@ pub struct Gradient {
 /// let train = adam.apply_gradients(gradients)?;
 /// # Ok::<(), gradflow_optim::OptimError>(())
 /// ```
-pub trait Optimizer: UpdateRule {
+pub trait Optimizer {
     /// The step that lowers `loss`, over every trainable variable that it reads. Run it to train.
     #[track_caller]
     fn minimize(&self, loss: Expr) -> Result<Expr, OptimError> {
@@ -62,64 +62,67 @@ pub trait Optimizer: UpdateRule {
         loss: Expr,
         variables: impl IntoIterator<Item = Variable>,
     ) -> Result<Vec<Gradient>, OptimError> {
-        let shape = loss.shape()?;
-        if shape.dims().is_some_and(|sizes| sizes.iter().any(|&size| size != Some(1))) {
-            return Err(OptimError::NotScalar(shape));
-        }
-        let variables: Vec<Variable> = variables.into_iter().collect();
-        let found =
-            connected_gradients(loss, &variables.iter().map(|&variable| *variable).collect::<Vec<_>>())?;
-        let pair = |(variable, value): (Variable, Option<Expr>)| match value {
-            Some(value) => Ok(Gradient { variable, value }),
-            None => Err(OptimError::NoGradient(variable.name()?)),
-        };
-        variables.into_iter().zip(found).map(pair).collect()
+        gradients_of(loss, variables.into_iter().collect())
     }
 
     /// The step that applies these gradients. Each call of this makes its own optimizer state.
     #[track_caller]
-    fn apply_gradients(&self, gradients: impl IntoIterator<Item = Gradient>) -> Result<Expr, OptimError> {
-        let gradients: Vec<Gradient> = gradients.into_iter().collect();
-        let graph = gradients.first().ok_or(OptimError::NoVariables)?.variable.graph()?;
-        let mut seen = HashSet::new();
-        if let Some(repeated) = gradients.iter().find(|gradient| !seen.insert(gradient.variable)) {
-            return Err(OptimError::Repeated(repeated.variable.name()?));
-        }
-        let mut step =
-            StepUnderWay { graph: graph.clone(), powers: Default::default(), assignments: Vec::new() };
-        let build = || {
-            gradients.iter().for_each(|&gradient| update_variable(self, gradient, &mut step));
-            graph.step(step.assignments)
-        };
-        Ok(composite(self.name(), || graph.fresh_scope(self.name(), build)).check()?)
+    fn apply_gradients(&self, gradients: impl IntoIterator<Item = Gradient>) -> Result<Expr, OptimError>;
+
+    /// Holds each element of each gradient within `-limit..=limit`.
+    fn clip_value(self, limit: f64) -> Configured
+    where
+        Self: Into<Configured>,
+    {
+        self.into().with_clip(Clip::Value(limit))
+    }
+
+    /// Scales all gradients by one factor, so that their norm taken together is at most `limit`.
+    /// The norm before that is the node `rule/gradient_norm`.
+    fn clip_norm(self, limit: f64) -> Configured
+    where
+        Self: Into<Configured>,
+    {
+        self.into().with_clip(Clip::Norm(limit))
+    }
+
+    /// Leaves these variables as they are, even if they are in a group. They get no gradient and no slots.
+    fn freeze(self, variables: impl IntoIterator<Item = Variable>) -> Configured
+    where
+        Self: Into<Configured>,
+    {
+        self.into().with_frozen(variables.into_iter().collect())
+    }
+
+    /// Updates these variables by another rule, such as the same one at another rate.
+    fn group(
+        self,
+        variables: impl IntoIterator<Item = Variable>,
+        rule: impl UpdateRule + Send + Sync + 'static,
+    ) -> Configured
+    where
+        Self: Into<Configured>,
+    {
+        self.into().with_group(variables.into_iter().collect(), Arc::new(rule))
     }
 }
 
-impl<R: UpdateRule + ?Sized> Optimizer for R {}
+impl<R: UpdateRule + ?Sized> Optimizer for R {
+    fn apply_gradients(&self, gradients: impl IntoIterator<Item = Gradient>) -> Result<Expr, OptimError> {
+        build_step(self.name(), &[self], &[], gradients.into_iter().map(|gradient| (gradient, 0)).collect())
+    }
+}
 
-fn update_variable(rule: &(impl UpdateRule + ?Sized), gradient: Gradient, step: &mut StepUnderWay) {
-    let Gradient { variable, value: dense } = gradient;
-    let fits = dense.shape().is_ok() && dense.shape() == variable.shape();
-    let assignment =
-        match (fits && rule.skips_zero_gradients()).then(|| as_rows(&step.graph, dense)).flatten() {
-            Some(rows) => {
-                // Every repeat of an index gets the same total, so all of them write the same row.
-                let gradient = rows.indices.primitive(Op::SumDuplicates, &[rows.values]);
-                let value = variable.gather(rows.indices, 0);
-                let decrement =
-                    rule.decrement(&mut Update { value, gradient, variable, rows: Some(rows.indices), step });
-                variable.assign_rows(rows.indices, value - decrement)
-            }
-            None => {
-                let gradient = dense.same_shape_as(*variable);
-                variable.assign_sub(rule.decrement(&mut Update {
-                    value: *variable,
-                    gradient,
-                    variable,
-                    rows: None,
-                    step,
-                }))
-            }
-        };
-    step.assignments.push(assignment);
+#[track_caller]
+pub(crate) fn gradients_of(loss: Expr, variables: Vec<Variable>) -> Result<Vec<Gradient>, OptimError> {
+    let shape = loss.shape()?;
+    if shape.dims().is_some_and(|sizes| sizes.iter().any(|&size| size != Some(1))) {
+        return Err(OptimError::NotScalar(shape));
+    }
+    let found = connected_gradients(loss, &variables.iter().map(|&variable| *variable).collect::<Vec<_>>())?;
+    let pair = |(variable, value): (Variable, Option<Expr>)| match value {
+        Some(value) => Ok(Gradient { variable, value }),
+        None => Err(OptimError::NoGradient(variable.name()?)),
+    };
+    variables.into_iter().zip(found).map(pair).collect()
 }

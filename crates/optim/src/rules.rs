@@ -9,7 +9,7 @@ macro_rules! settings {
     ($(#[$doc:meta])* $rule:ident { $($(#[$field_doc:meta])* $field:ident = $default:literal,)* }
      $(option { $(#[$option_doc:meta])* $option:ident })?) => {
         $(#[$doc])*
-        #[derive(Debug, Clone, Copy, PartialEq)]
+        #[derive(Debug, Clone)]
         pub struct $rule {
             rate: Hyper,
             $($field: Hyper,)*
@@ -47,7 +47,7 @@ impl UpdateRule for GradientDescent {
     }
 
     fn decrement(&self, u: &mut Update) -> Expr {
-        u.gradient * u.narrow(u.size("the rate", self.rate))
+        u.gradient * u.narrow(u.size("the rate", &self.rate))
     }
 
     fn skips_zero_gradients(&self) -> bool {
@@ -73,11 +73,11 @@ impl UpdateRule for Momentum {
     }
 
     fn decrement(&self, u: &mut Update) -> Expr {
-        let momentum = u.narrow(u.fraction("momentum", self.momentum));
+        let momentum = u.narrow(u.fraction("momentum", &self.momentum));
         let velocity = u.slot("velocity", 0.0);
         let velocity = u.set(velocity, *velocity * momentum + u.gradient);
         let direction = if self.nesterov { velocity * momentum + u.gradient } else { velocity };
-        direction * u.narrow(u.size("the rate", self.rate))
+        direction * u.narrow(u.size("the rate", &self.rate))
     }
 }
 
@@ -99,12 +99,39 @@ impl UpdateRule for Adam {
     }
 
     fn decrement(&self, u: &mut Update) -> Expr {
-        let (beta1, beta2) = (u.fraction("beta1", self.beta1), u.fraction("beta2", self.beta2));
+        let (beta1, beta2) = (u.fraction("beta1", &self.beta1), u.fraction("beta2", &self.beta2));
         let mean = u.average("mean", 0.0, u.gradient, beta1);
         let square = u.average("square", 0.0, u.gradient.square(), beta2);
-        let rate = u.size("the rate", self.rate) * (1.0 - u.power("beta2", beta2)).sqrt()
+        let rate = u.size("the rate", &self.rate) * (1.0 - u.power("beta2", beta2)).sqrt()
             / (1.0 - u.power("beta1", beta1));
-        mean * u.narrow(rate) / (square.sqrt() + u.narrow(u.size("epsilon", self.epsilon)))
+        mean * u.narrow(rate) / (square.sqrt() + u.narrow(u.size("epsilon", &self.epsilon)))
+    }
+}
+
+settings! {
+    /// [`Adam`] that also shrinks each weight directly, where an L2 penalty would be rescaled with
+    /// the gradient.
+    AdamW {
+        /// Each step takes the share `rate * weight_decay` from every weight.
+        weight_decay = 0.01,
+        /// The decay of the mean gradient.
+        beta1 = 0.9,
+        /// The decay of the mean square.
+        beta2 = 0.999,
+        /// Added to the root of the uncorrected mean square.
+        epsilon = 1e-8,
+    }
+}
+
+impl UpdateRule for AdamW {
+    fn name(&self) -> &'static str {
+        "adamw"
+    }
+
+    fn decrement(&self, u: &mut Update) -> Expr {
+        let Self { rate, weight_decay, beta1, beta2, epsilon } = self.clone();
+        let shrink = u.size("the rate", &rate) * u.size("weight_decay", &weight_decay);
+        Adam { rate, beta1, beta2, epsilon }.decrement(u) + u.value * u.narrow(shrink)
     }
 }
 
@@ -124,12 +151,12 @@ impl UpdateRule for Adadelta {
     }
 
     fn decrement(&self, u: &mut Update) -> Expr {
-        let (rho, epsilon) = (u.fraction("rho", self.rho), u.narrow(u.size("epsilon", self.epsilon)));
+        let (rho, epsilon) = (u.fraction("rho", &self.rho), u.narrow(u.size("epsilon", &self.epsilon)));
         let square = u.average("square", 0.0, u.gradient.square(), rho);
         let steps = u.slot("steps", 0.0);
         let step = ((*steps + epsilon) / (square + epsilon)).sqrt() * u.gradient;
         u.blend(steps, step.square(), rho);
-        step * u.narrow(u.size("the rate", self.rate))
+        step * u.narrow(u.size("the rate", &self.rate))
     }
 }
 
@@ -155,19 +182,19 @@ impl UpdateRule for RmsProp {
     }
 
     fn decrement(&self, u: &mut Update) -> Expr {
-        let decay = u.fraction("decay", self.decay);
+        let decay = u.fraction("decay", &self.decay);
         let mut spread = u.average("square", 1.0, u.gradient.square(), decay);
         if self.centered {
             // Rounding can take the difference below zero.
             spread = (spread - u.average("mean", 0.0, u.gradient, decay).square()).relu();
         }
-        let (rate, epsilon) = (u.size("the rate", self.rate), u.size("epsilon", self.epsilon));
+        let (rate, epsilon) = (u.size("the rate", &self.rate), u.size("epsilon", &self.epsilon));
         let step = u.gradient * u.narrow(rate) / (spread + u.narrow(epsilon)).sqrt();
-        if self.momentum == Hyper::Number(0.0) {
+        if matches!(self.momentum, Hyper::Number(0.0)) {
             return step;
         }
         let velocity = u.slot("velocity", 0.0);
-        u.set(velocity, *velocity * u.narrow(u.fraction("momentum", self.momentum)) + step)
+        u.set(velocity, *velocity * u.narrow(u.fraction("momentum", &self.momentum)) + step)
     }
 }
 
@@ -187,9 +214,9 @@ impl UpdateRule for Adagrad {
     fn decrement(&self, u: &mut Update) -> Expr {
         let squares = u.slot("squares", 0.0);
         let sum = u.set(squares, u.gradient.square() + *squares)
-            + u.narrow(u.size("initial_sum", self.initial_sum));
+            + u.narrow(u.size("initial_sum", &self.initial_sum));
         // With no initial sum, an element that has had no gradient yet would get 0 / 0.
-        u.gradient * u.narrow(u.size("the rate", self.rate)) / sum.maximum(f32::MIN_POSITIVE).sqrt()
+        u.gradient * u.narrow(u.size("the rate", &self.rate)) / sum.maximum(f32::MIN_POSITIVE).sqrt()
     }
 
     fn skips_zero_gradients(&self) -> bool {

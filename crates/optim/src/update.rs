@@ -1,11 +1,12 @@
 //! What an update rule sees of one variable.
 
-use std::collections::HashMap;
 use std::ops::Deref;
 
-use gradflow_graph::{DType, Expr, Graph, Operand, Variable};
+use gradflow_graph::{DType, Expr, Operand, Variable};
 
 use crate::Hyper;
+use crate::hyper::Allowed;
+use crate::step::StepUnderWay;
 
 /// How a gradient changes a variable. Every rule is an [`Optimizer`](crate::Optimizer).
 ///
@@ -56,13 +57,6 @@ pub struct Update<'a> {
     pub(crate) step: &'a mut StepUnderWay,
 }
 
-/// What the updates of one step share.
-pub(crate) struct StepUnderWay {
-    pub(crate) graph: Graph,
-    pub(crate) powers: HashMap<&'static str, Expr>,
-    pub(crate) assignments: Vec<Expr>,
-}
-
 /// State that a rule keeps for each element of a variable. It reads as its value before the step.
 #[derive(Debug, Clone, Copy)]
 pub struct Slot {
@@ -110,23 +104,13 @@ impl Update<'_> {
     }
 
     /// A rate, an epsilon or the like, as an f64 scalar. A number must be finite and not negative.
-    pub fn size(&self, name: &str, hyper: Hyper) -> Expr {
-        self.checked(name, hyper, 0.0..f64::INFINITY, "finite and not negative")
+    pub fn size(&self, name: &str, hyper: &Hyper) -> Expr {
+        self.step.setting(name, hyper, Allowed::Size)
     }
 
     /// A momentum or a decay, as an f64 scalar. A number must be at least 0 and below 1.
-    pub fn fraction(&self, name: &str, hyper: Hyper) -> Expr {
-        self.checked(name, hyper, 0.0..1.0, "at least 0 and below 1")
-    }
-
-    fn checked(&self, name: &str, hyper: Hyper, range: std::ops::Range<f64>, wanted: &str) -> Expr {
-        match hyper {
-            Hyper::Number(number) if range.contains(&number) => self.step.graph.constant::<f64>(number),
-            Hyper::Number(number) => {
-                self.step.graph.invalid(name, format!("{name} must be {wanted}, not {number}"))
-            }
-            Hyper::Expr(expr) => expr.cast::<f64>(),
-        }
+    pub fn fraction(&self, name: &str, hyper: &Hyper) -> Expr {
+        self.step.setting(name, hyper, Allowed::Fraction)
     }
 
     /// A scalar in the variable's dtype. Work on hyperparameters in f64, then narrow them once.
@@ -134,10 +118,10 @@ impl Update<'_> {
         scalar.cast_like(self.value)
     }
 
-    /// `base` to the power of this step's number, from 1, as an f64 scalar that all variables share.
+    /// `base` to the power of this step's number, from 1, as an f64 scalar that the rule's variables share.
     /// If `base` changes between steps, it is the product of its values.
     pub fn power(&mut self, name: &'static str, base: Expr) -> Expr {
-        let StepUnderWay { graph, powers, assignments } = &mut *self.step;
+        let StepUnderWay { graph, powers, assignments, .. } = &mut *self.step;
         *powers.entry(name).or_insert_with(|| {
             let power = graph.state::<f64>(&format!("{name}_power"), 1);
             *assignments.push_mut(power.assign((power * base).flush_subnormal()))
