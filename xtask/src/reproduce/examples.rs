@@ -1,0 +1,43 @@
+//! The examples' own code, so that no recipe is written twice.
+#![allow(dead_code, reason = "each example has a `main`")]
+
+#[path = "../../../examples/arithmetic.rs"]
+pub mod arithmetic;
+#[path = "../../../examples/contour.rs"]
+pub mod contour;
+#[path = "../../../examples/hello.rs"]
+pub mod hello;
+#[path = "../../../examples/logistic-circles.rs"]
+pub mod logistic_circles;
+#[path = "../../../examples/logistic-linear.rs"]
+pub mod logistic_linear;
+#[path = "../../../examples/logistic-moons.rs"]
+pub mod logistic_moons;
+#[path = "../../../examples/logistic-moons-as-published.rs"]
+pub mod logistic_moons_as_published;
+#[path = "../../../examples/losses.rs"]
+pub mod losses;
+#[path = "../../../examples/matmul.rs"]
+pub mod matmul;
+#[path = "../../../examples/mlp-toy-sets.rs"]
+pub mod mlp_toy_sets;
+#[path = "../../../examples/mnist-digits.rs"]
+pub mod mnist_digits;
+#[path = "../../../examples/mnist-mlp.rs"]
+pub mod mnist_mlp;
+#[path = "../../../examples/mnist-softmax.rs"]
+pub mod mnist_softmax;
+#[path = "../../../examples/one-hot.rs"]
+pub mod one_hot;
+#[path = "../../../examples/regularization.rs"]
+pub mod regularization;
+#[path = "../../../examples/tensors.rs"]
+pub mod tensors;
+#[path = "../../../examples/tumour-binary.rs"]
+pub mod tumour_binary;
+#[path = "../../../examples/tumour-multiclass.rs"]
+pub mod tumour_multiclass;
+#[path = "../../../examples/xor.rs"]
+pub mod xor;
+#[path = "../../../examples/xor-dropout.rs"]
+pub mod xor_dropout;
