@@ -18,7 +18,6 @@ use crate::{Init, Initializer, Layer, Mode, Weights};
 /// ```
 pub struct Dense {
     units: usize,
-    name: String,
     weights_start: Box<dyn Initializer>,
     bias_start: Option<Box<dyn Initializer>>,
     variables: Weights,
@@ -29,7 +28,6 @@ impl Dense {
     pub fn new(units: usize) -> Self {
         Self {
             units,
-            name: "dense".into(),
             weights_start: Box::new(Init::GlorotUniform),
             bias_start: Some(Box::new(Init::Zeros)),
             variables: Weights::default(),
@@ -38,7 +36,7 @@ impl Dense {
 
     /// Sets the name scope of its variables.
     pub fn named(self, name: &str) -> Self {
-        Self { name: name.into(), ..self }
+        Self { variables: Weights::named(name), ..self }
     }
 
     /// Sets how the weights start.
@@ -59,30 +57,15 @@ impl Dense {
 
 impl Layer for Dense {
     #[track_caller]
-    fn build(&self, x: Expr, _: Mode) -> Expr {
-        x.compose("dense", |graph, node| {
-            let (dtype, shape) = (node.output.dtype, &node.output.shape);
-            let inputs = shape
-                .last()
-                .ok_or(format!("the input's last size must be known, as in [?, 784], not {shape}"))?;
-            if !dtype.is_float() {
-                return Err(format!("needs floats, not {}; convert with `.cast::<f32>()`", node.output));
-            }
-            let variables = self.variables.get_or_make(graph, &self.name, || {
-                let make = |name, start: &dyn Initializer, dims: &[usize]| {
-                    graph.variable_from(name, start.initial(graph, dtype, dims))
-                };
-                let weights = make("weights", &*self.weights_start, &[inputs, self.units]);
-                [weights]
-                    .into_iter()
-                    .chain(self.bias_start.as_deref().map(|start| make("bias", start, &[self.units])))
-                    .collect()
-            });
-            let product = match shape.rank() {
-                Some(1) => x.expand_dims(0).matmul(variables[0]).squeeze(0),
-                _ => x.matmul(variables[0]),
+    fn build(&self, x: Expr, mode: Mode) -> Expr {
+        self.variables.build("dense", x, mode, |layer| {
+            let weights = layer.weight("weights", [layer.features()?, self.units], &*self.weights_start)?;
+            let product = match x.shape().ok().and_then(|shape| shape.rank()) {
+                Some(1) => x.expand_dims(0).matmul(weights).squeeze(0),
+                _ => x.matmul(weights),
             };
-            Ok(variables.get(1).map_or(product, |&bias| product + bias))
+            let Some(start) = self.bias_start.as_deref() else { return Ok(product) };
+            Ok(product + layer.weight("bias", [self.units], start)?)
         })
     }
 

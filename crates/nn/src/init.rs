@@ -6,6 +6,12 @@ pub trait Initializer: Send + Sync {
     fn initial(&self, graph: &Graph, dtype: DType, dims: &[usize]) -> Expr;
 }
 
+impl<I: Initializer + ?Sized> Initializer for &I {
+    fn initial(&self, graph: &Graph, dtype: DType, dims: &[usize]) -> Expr {
+        I::initial(self, graph, dtype, dims)
+    }
+}
+
 /// The usual initializers.
 ///
 /// Fan-out is the last dimension and fan-in the one before it, each times any earlier dimensions.

@@ -1,42 +1,32 @@
-use std::sync::OnceLock;
+use gradflow_graph::{Expr, GraphError, Mode, Variable};
 
-use gradflow_graph::{Expr, Graph, Mode, Variable};
+use crate::Summary;
+use crate::summary::is_trainable;
 
 /// A piece of a network.
 ///
 /// A layer makes its variables when it is first applied, from the shape of its input. Apply it by
 /// reference to use the same weights again.
 ///
-/// ```
-/// use gradflow_graph::{Expr, Graph, Variable};
-/// use gradflow_nn::{Apply, Layer, Mode, Weights};
-///
-/// #[derive(Default)]
-/// struct Gain(Weights);
-///
-/// impl Layer for Gain {
-///     fn build(&self, x: Expr, _: Mode) -> Expr {
-///         x.compose("gain", |graph, _| {
-///             Ok(x * self.0.get_or_make(graph, "gain", || vec![graph.variable::<f32>("gain", 1.0)])[0])
-///         })
-///     }
-///     fn variables(&self) -> Vec<Variable> {
-///         self.0.to_vec()
-///     }
-/// }
-///
-/// let graph = Graph::new();
-/// let gain = Gain::default();
-/// graph.placeholder::<f32>("x", [4]).apply(&gain).apply(&gain);
-/// assert_eq!(graph.variables(), gain.variables());
-/// ```
+/// Write your own as a closure with [`Custom`](crate::Custom), or as a type that holds
+/// [`Weights`](crate::Weights).
 pub trait Layer {
     /// Adds the layer's ops to the graph of `x`. Users call [`apply`](Apply::apply).
     fn build(&self, x: Expr, mode: Mode) -> Expr;
 
-    /// The layer's variables; none before it is first applied.
+    /// The layer's variables, running statistics included; none before it is first applied.
     fn variables(&self) -> Vec<Variable> {
         Vec::new()
+    }
+
+    /// Those of its [`variables`](Self::variables) that optimizers update.
+    fn trainable_variables(&self) -> Vec<Variable> {
+        self.variables().into_iter().filter(|&variable| is_trainable(variable)).collect()
+    }
+
+    /// A printable table of its variables.
+    fn summary(&self) -> Result<Summary, GraphError> {
+        Summary::of_variables(self.variables())
     }
 }
 
@@ -68,24 +58,3 @@ pub trait Apply: Into<Expr> {
 
 impl Apply for Expr {}
 impl Apply for Variable {}
-
-/// A layer's variables, made on first use.
-#[derive(Debug, Default)]
-pub struct Weights(OnceLock<Vec<Variable>>);
-
-impl Weights {
-    /// The variables. The first call runs `make` in a new name scope such as `dense` or `dense_1`.
-    pub fn get_or_make(
-        &self,
-        graph: &Graph,
-        scope: &str,
-        make: impl FnOnce() -> Vec<Variable>,
-    ) -> &[Variable] {
-        self.0.get_or_init(|| graph.fresh_scope(scope, make))
-    }
-
-    /// The variables made so far.
-    pub fn to_vec(&self) -> Vec<Variable> {
-        self.0.get().cloned().unwrap_or_default()
-    }
-}

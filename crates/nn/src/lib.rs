@@ -15,17 +15,32 @@
 //! # Ok::<(), gradflow_graph::GraphError>(())
 //! ```
 
+mod activations;
+mod custom;
 mod dense;
 mod dropout;
+mod embedding;
 mod init;
 mod layer;
 mod losses;
+mod norm;
 mod sequential;
+mod settings;
+mod summary;
+mod transfer;
+mod weights;
 
+pub use activations::Activations;
+pub use custom::Custom;
 pub use dense::Dense;
 pub use dropout::Dropout;
+pub use embedding::Embedding;
 pub use gradflow_graph::Mode;
 pub use init::{Init, Initializer};
-pub use layer::{Apply, Layer, Weights};
+pub use layer::{Apply, Layer};
 pub use losses::Losses;
+pub use norm::{BatchNorm, LayerNorm};
 pub use sequential::Sequential;
+pub use summary::{Summary, variables_of};
+pub use transfer::{blend_weights, copy_weights};
+pub use weights::{Builder, Weights};

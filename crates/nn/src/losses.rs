@@ -1,5 +1,7 @@
 use gradflow_graph::{Expr, Operand, composite};
 
+use crate::settings::{positive, share};
+
 /// Losses, penalties and accuracy, as methods of predictions.
 ///
 /// Targets must have exactly the shape that the method names. They never broadcast, because
@@ -28,6 +30,32 @@ pub trait Losses: Into<Expr> {
         composite("mse", || self.squared_error(targets).mean())
     }
 
+    /// The absolute difference for each element.
+    #[track_caller]
+    fn absolute_error(self, targets: impl Operand) -> Expr {
+        against("absolute_error", self, targets, |x, y| (x - y).abs())
+    }
+
+    /// The mean absolute error, a scalar.
+    #[track_caller]
+    fn mae(self, targets: impl Operand) -> Expr {
+        composite("mae", || self.absolute_error(targets).mean())
+    }
+
+    /// For each element, half the squared difference up to `delta`, and a straight line beyond.
+    #[track_caller]
+    fn huber(self, targets: impl Operand, delta: f64) -> Expr {
+        let predicted: Expr = self.into();
+        predicted.compose("huber", |_, _| {
+            let delta = positive("delta", delta)?;
+            Ok(against("huber", predicted, targets, |x, y| {
+                let difference = x - y;
+                let slope = difference.clip(-delta, delta);
+                slope * (difference - 0.5 * slope)
+            }))
+        })
+    }
+
     /// From logits, the cross-entropy of each element against a probability or a 0/1 label.
     #[track_caller]
     fn sigmoid_cross_entropy(self, labels: impl Operand) -> Expr {
@@ -54,6 +82,33 @@ pub trait Losses: Into<Expr> {
         let logits = self.into();
         composite("sparse_softmax_cross_entropy", || {
             logits.softmax_cross_entropy(logits.indices(classes).one_hot_like(logits))
+        })
+    }
+
+    /// [`sigmoid_cross_entropy`](Self::sigmoid_cross_entropy) with each label moved the share
+    /// `smoothing` of the way to 0.5.
+    #[track_caller]
+    fn smoothed_sigmoid_cross_entropy(self, labels: impl Operand, smoothing: f64) -> Expr {
+        against("smoothed_sigmoid_cross_entropy", self, labels, |x, y| {
+            x.sigmoid_cross_entropy(smoothed(y, y.operand(2), smoothing))
+        })
+    }
+
+    /// [`softmax_cross_entropy`](Self::softmax_cross_entropy) with the share `smoothing` of each
+    /// row's probability spread evenly over all classes.
+    #[track_caller]
+    fn smoothed_softmax_cross_entropy(self, labels: impl Operand, smoothing: f64) -> Expr {
+        against("smoothed_softmax_cross_entropy", self, labels, |x, y| {
+            x.softmax_cross_entropy(smoothed(y, x.count(-1).cast_like(x), smoothing))
+        })
+    }
+
+    /// [`smoothed_softmax_cross_entropy`](Self::smoothed_softmax_cross_entropy) against integer classes.
+    #[track_caller]
+    fn smoothed_sparse_softmax_cross_entropy(self, classes: impl Operand, smoothing: f64) -> Expr {
+        let logits = self.into();
+        composite("smoothed_sparse_softmax_cross_entropy", || {
+            logits.smoothed_softmax_cross_entropy(logits.indices(classes).one_hot_like(logits), smoothing)
         })
     }
 
@@ -110,6 +165,12 @@ pub trait Losses: Into<Expr> {
 
 impl Losses for Expr {}
 impl Losses for gradflow_graph::Variable {}
+
+fn smoothed(labels: Expr, classes: Expr, smoothing: f64) -> Expr {
+    labels.compose("label_smoothing", |_, _| {
+        Ok(labels * (1.0 - share("the smoothing", smoothing)?) + smoothing / classes)
+    })
+}
 
 #[track_caller]
 fn against(
