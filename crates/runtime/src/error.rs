@@ -26,6 +26,8 @@ pub enum RunError {
     Failed { op: String, place: Place, cause: BoxError },
     #[error("there is no variable `{name}`; the variables are: {known}")]
     UnknownVariable { name: String, known: String },
+    #[error("the saved state is of another model: {0}")]
+    SnapshotMismatch(String),
     #[error("cannot cut these feeds into batches: {0}")]
     Batching(String),
     /// The steps before this one have taken effect.

@@ -21,6 +21,7 @@
 
 mod compiler;
 mod cpu;
+mod diagnose;
 mod epoch;
 mod error;
 mod fetch;
@@ -33,8 +34,10 @@ mod plan;
 mod prepared;
 mod profile;
 mod session;
+mod snapshot;
 
 pub use compiler::{Optimization, Options};
+pub use diagnose::{NonFinite, Origin};
 pub use epoch::Epoch;
 pub use error::RunError;
 pub use fetch::Fetch;
@@ -45,3 +48,4 @@ pub use plan::{Kernel, Plan};
 pub use prepared::Prepared;
 pub use profile::Profile;
 pub use session::{Session, VariableKey};
+pub use snapshot::Snapshot;
