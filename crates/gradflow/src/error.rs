@@ -20,6 +20,8 @@ pub enum Error {
     Run(#[from] gradflow_runtime::RunError),
     #[error(transparent)]
     File(#[from] gradflow_runtime::FileError),
+    #[error(transparent)]
+    Model(#[from] gradflow_runtime::ModelError),
     #[cfg(feature = "datasets")]
     #[error(transparent)]
     Data(#[from] gradflow_datasets::Error),

@@ -56,5 +56,5 @@ pub mod prelude {
     pub use gradflow_optim::{AdamW, Cosine, ExponentialDecay, OnPlateau, OneCycle, StepDecay, WarmUp};
     #[cfg(feature = "plot")]
     pub use gradflow_plot as plot;
-    pub use gradflow_runtime::{Epoch, Session};
+    pub use gradflow_runtime::{Epoch, Model, Session, Values};
 }

@@ -16,7 +16,7 @@ use crate::lower::{Constants, Lowered, lower};
 use crate::plan::{Call, Input, Key, Output, Plan, Purpose};
 
 /// How many plans are kept. The one used longest ago makes room.
-const KEPT_PLANS: usize = 64;
+pub(crate) const KEPT_PLANS: usize = 64;
 
 /// How much the compiler rewrites a graph.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
