@@ -21,9 +21,11 @@
 
 mod compiler;
 mod cpu;
+mod diagnose;
 mod epoch;
 mod error;
 mod fetch;
+mod files;
 mod host;
 mod ir;
 mod lower;
@@ -31,15 +33,21 @@ mod machine;
 mod plan;
 mod prepared;
 mod profile;
+mod saved;
 mod session;
+mod snapshot;
 
 pub use compiler::{Optimization, Options};
+pub use diagnose::{NonFinite, Origin};
 pub use epoch::Epoch;
 pub use error::RunError;
 pub use fetch::Fetch;
-pub use gradflow_graph::{Expr, Feed, Mode, Tensor, Values};
+pub use files::{FileError, write_atomically};
+pub use gradflow_graph::{DType, Expr, Feed, Graph, Mode, Shape, Tensor, TensorError, Values, ndarray};
 pub use gradflow_kernels::{Isa, Threads};
 pub use plan::{Kernel, Plan};
 pub use prepared::Prepared;
 pub use profile::Profile;
+pub use saved::{FormatError, Model, ModelError, OutputNames, Port, ValuesMut};
 pub use session::{Session, VariableKey};
+pub use snapshot::Snapshot;
