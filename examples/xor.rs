@@ -102,8 +102,8 @@ pub fn run(seed: u64, start: &Weights, out: &mut Output) -> Result<Trace> {
 
     let solved_as_published = published.solved_of_100(seed)?;
     writeln!(out, "2 hidden units at rate 0.0001 solve XOR from {solved_as_published} of 100 starts")?;
-    let solved_when_wider = Network::new(32, 0.01)?.solved_of_100(seed)?;
-    writeln!(out, "32 hidden units at rate 0.01 solve XOR from {solved_when_wider} of 100 starts")?;
+    let solved_when_wider = Network::new(64, 0.01)?.solved_of_100(seed)?;
+    writeln!(out, "64 hidden units at rate 0.01 solve XOR from {solved_when_wider} of 100 starts")?;
     Ok(Trace { training, solved_as_published, solved_when_wider })
 }
 

@@ -42,7 +42,7 @@ fn rule(name: &str, mut config: Settings) -> Result<Box<dyn UpdateRule>> {
     macro_rules! configured {
         ($rule:ident $(, $key:literal => $setter:ident)* $(; $flag:literal => $switch:ident)?) => {{
             let rule = $rule::new(config.required::<f64>("learning_rate")?);
-            $(let rule = config.optional::<f64>($key)?.map_or(rule, |value| rule.$setter(value));)*
+            $(let rule = if let Some(value) = config.optional::<f64>($key)? { rule.$setter(value) } else { rule };)*
             $(let rule = if config.optional($flag)? == Some(true) { rule.$switch() } else { rule };)?
             Box::new(rule)
         }};

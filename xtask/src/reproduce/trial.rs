@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use gradflow::plot::{self, Color, Line, Plot};
+use gradflow::plot::{self, Color, Data, Line, Plot};
 use gradflow_examples::Output;
 use indicatif::ProgressBar;
 
@@ -60,10 +60,10 @@ fn output(folder: &Path, progress: &ProgressBar) -> Result<Output> {
 }
 
 /// Our curves over a reference that is drawn as a broad band, so that one which agrees stays visible.
-pub fn beside(reference: (&str, &[f64]), ours: &[(&str, &[f64])]) -> Plot {
-    let band = Line::series(reference.1).label(reference.0).color(Color::rgb(200, 200, 200)).width(6.0);
+pub fn beside(xs: impl Data, reference: (&str, &[f64]), ours: &[(&str, &[f64])]) -> Plot {
+    let band = Line::new(&xs, reference.1).label(reference.0).color(Color::rgb(200, 200, 200)).width(6.0);
     let curves = ours.iter().zip([Color::BLUE, Color::ORANGE]);
-    let lines = curves.map(|(&(name, values), color)| Line::series(values).label(name).color(color));
+    let lines = curves.map(|(&(name, values), color)| Line::new(&xs, values).label(name).color(color));
     lines.fold(Plot::new(band), Plot::layer).x_label("Epoch")
 }
 
@@ -120,7 +120,8 @@ impl Checks {
 }
 
 fn rounded(value: f64) -> String {
-    ((value * 1e4).round() / 1e4).to_string()
+    // Adding zero turns -0 into 0.
+    ((value * 1e4).round() / 1e4 + 0.0).to_string()
 }
 
 fn gap(size: f64) -> String {

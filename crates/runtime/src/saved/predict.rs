@@ -109,8 +109,10 @@ impl Model {
     /// [`predict`](Self::predict) into the caller's memory, in row-major order.
     ///
     /// Each slice must be of its output's length and dtype; a `bool` output is written to `f32`s as 0
-    /// and 1. Once this thread has made a call of the same sizes, one with up to 16 borrowed inputs and
-    /// 16 outputs allocates nothing. After an error the slices' contents mean nothing.
+    /// and 1. After an error the slices' contents mean nothing.
+    ///
+    /// Once this thread has made a call of the same sizes, one with up to 16 borrowed inputs and 16
+    /// outputs allocates nothing, unless it uses the pool or gives numbers for a `bool` input.
     ///
     /// ```
     /// # use gradflow_graph::shape;

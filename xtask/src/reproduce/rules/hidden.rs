@@ -32,8 +32,9 @@ fn xor_replay(trial: &mut Trial, name: &str, solves: bool) -> Result<Plot> {
         trial.checks.close(&format!("replay of {name}: {what}"), ours, expected, Tolerance::Absolute(1e-3));
     }
     trial.checks.equal(&format!("replay of {name}: solved"), replay.solved, solves);
-    let chart = beside(("TensorFlow", &losses), &[("replay", &replay.losses)]);
-    Ok(chart.title(format!("Loss of {name}")).x_label("Reading, one every 1,000 steps"))
+    let steps: Vec<_> = (0..10_000).step_by(1000).collect();
+    let chart = beside(steps, ("TensorFlow", &losses), &[("replay", &replay.losses)]);
+    Ok(chart.title(format!("Loss of {name}")).x_label("Step"))
 }
 
 pub fn xor_dropout(trial: &mut Trial) -> Result<()> {
@@ -50,7 +51,7 @@ pub fn regularization(trial: &mut Trial) -> Result<()> {
     let (&(_, plain), cures) = losses.split_first().context("no network was trained")?;
     trial.checks.equal("cures", cures.len(), 5);
     for &(cure, loss) in cures {
-        trial.checks.below(&format!("mean test loss with {cure}, against the plain network's"), loss, plain);
+        trial.checks.below(&format!("mean test loss: {cure} against plain"), loss, plain);
     }
     Ok(())
 }

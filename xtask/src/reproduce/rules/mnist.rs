@@ -31,7 +31,7 @@ pub fn softmax(trial: &mut Trial) -> Result<()> {
 
     trial.checks.close("replay: accuracy at every epoch", &replay, &expected, Absolute(0.002));
     trial.checks.at_least("random start: last accuracy", random.last().copied().unwrap_or(f64::NAN), 0.923);
-    let chart = beside(("TensorFlow", &expected), &[("replay", &replay), ("random start", &random)]);
+    let chart = beside(0..100, ("TensorFlow", &expected), &[("replay", &replay), ("random start", &random)]);
     trial.chart([chart.title("Test accuracy")])
 }
 
@@ -48,7 +48,9 @@ pub fn mlp(trial: &mut Trial) -> Result<()> {
     trial.checks.at_least(&what, random.accuracy, 0.967);
     trial.checks.close("replay: the first 20 step losses", &replay.step_losses, &steps, Relative(0.02));
     trial.chart([
-        beside(("published", &costs), &[("random start", &random.costs)]).title("Cost"),
-        beside(("TensorFlow", &steps), &[("replay", &replay.step_losses)]).title("Loss").x_label("Step"),
+        beside(1..=EPOCHS, ("published", &costs), &[("random start", &random.costs)]).title("Cost"),
+        beside(1..=20, ("TensorFlow", &steps), &[("replay", &replay.step_losses)])
+            .title("Loss")
+            .x_label("Step"),
     ])
 }

@@ -43,8 +43,8 @@ fn against_table(
     let (train, test) = (column("train_error")?, column("test_error")?);
     same_lines(&mut trial.checks, [&trace.train_error, &trace.test_error], [&train, &test]);
     trial.chart([
-        beside((source, &train), &[("gradflow", &trace.train_error)]).title("Train error"),
-        beside((source, &test), &[("gradflow", &trace.test_error)]).title("Test error"),
+        beside(0..100, (source, &train), &[("gradflow", &trace.train_error)]).title("Train error"),
+        beside(0..100, (source, &test), &[("gradflow", &trace.test_error)]).title("Test error"),
     ])
 }
 
@@ -112,9 +112,10 @@ fn tumour(trial: &mut Trial, name: &str, run: Recipe) -> Result<Points> {
 
     let (replayed, fresh) = (&replay.history, &random.history);
     trial.chart([
-        beside(("TensorFlow", &cost), &[("replay", &replayed.cost), ("random start", &fresh.cost)])
+        beside(1..=50, ("TensorFlow", &cost), &[("replay", &replayed.cost), ("random start", &fresh.cost)])
             .title("cost"),
-        beside(("TensorFlow", &err), &[("replay", &replayed.err), ("random start", &fresh.err)]).title("err"),
+        beside(1..=50, ("TensorFlow", &err), &[("replay", &replayed.err), ("random start", &fresh.err)])
+            .title("err"),
     ])?;
     Ok(random.points)
 }
