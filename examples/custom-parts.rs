@@ -71,11 +71,15 @@ fn run(seed: u64) -> Result<()> {
     let checks = [y.less(curve).cast::<f32>().mean(), curve.mae(x.sin() + QUANTILE)];
     let [under, distance] = session.eval(checks, [x.feed(&test.0), y.feed(&test.1)])?;
     let (under, distance) = (under.item::<f64>()?, distance.item::<f64>()?);
-    println!("{:.1}% of new points lie under the curve, which is {distance:.4} from the true one", 100.0 * under);
+    println!(
+        "{:.1}% of new points lie under the curve, which is {distance:.4} from the true one",
+        100.0 * under
+    );
     let found = (under - QUANTILE).abs() < 0.03 && distance < 0.03;
     found.then_some(()).ok_or_else(|| Error::Other("the curve is not the 90% quantile".into()))
 }
 
 fn main() -> Result<()> {
-    (0..8).for_each(|s| println!("{:?}", run(s))); Ok(())
+    (0..8).for_each(|s| println!("{:?}", run(s)));
+    Ok(())
 }

@@ -37,5 +37,6 @@ fn run(seed: u64) -> Result<()> {
 }
 
 fn main() -> Result<()> {
-    (0..8).for_each(|s| println!("{:?}", run(s))); Ok(())
+    (0..8).for_each(|s| println!("{:?}", run(s)));
+    Ok(())
 }

@@ -1,7 +1,8 @@
 //! The gradient of each primitive op.
 
 use gradflow_graph::{
-    AssignMode, BinaryOp, Direction, Expr, Graph, Op, Permutation, Reduction, UnaryOp, keep,
+    AssignMode, BinaryOp, ConvInput, Direction, Expr, Graph, Op, Permutation, Reduction, Sliding, Span,
+    UnaryOp, keep,
 };
 
 /// The gradient for `inputs[at]` of the node `y`, given the gradient `g` for `y`.
@@ -28,6 +29,18 @@ pub(crate) fn rule(graph: &Graph, op: &Op, inputs: &[Expr], at: usize, y: Expr, 
         (Op::LogSoftmax(axis), _) => g - x.softmax_over(*axis) * g.sum_over(keep(*axis)),
         (Op::MatMul, 0) => unbroadcast(g.matmul(inputs[1].t()), x),
         (Op::MatMul, _) => right_factor(inputs[0], x, g),
+        (&Op::Conv(sliding), _) => conv(sliding, [inputs[0], inputs[1], g], at),
+        (&Op::ConvGradient(of, sliding), _) => {
+            let mut three = [inputs[0], inputs[1], inputs[2]];
+            three[of.position()] = g;
+            conv(sliding, three, at)
+        }
+        (&Op::Pool(pooling, window), 0) => g.primitive(Op::Unpool(pooling, window), &[inputs[1]]),
+        (&Op::Unpool(pooling, window), 0) => g.primitive(Op::Pool(pooling, window), &[inputs[1]]),
+        (&Op::Pad { axis, before, after }, _) => {
+            let end = (after > 0).then_some(-(after as isize));
+            g.primitive(Op::Slice(Span { axis, start: before as isize, end }), &[])
+        }
         (Op::Reshape(_) | Op::Squeeze(_) | Op::ExpandDims(_), _) => g.reshape_like(x),
         (Op::Broadcast(_), _) => g.sum_like(x),
         (Op::Transpose(Permutation::LastTwo), _) => g.t(),
@@ -68,7 +81,8 @@ fn unary(op: UnaryOp, x: Expr, y: Expr, g: Expr) -> Option<Expr> {
         UnaryOp::Sqrt => 0.5 * g / y,
         UnaryOp::Exp => g * y,
         UnaryOp::Expm1 => g * (y + 1.0),
-        UnaryOp::Log => g / x,
+        // A term that a zero label switches off must not become 0 / 0.
+        UnaryOp::Log => g.mul_or_zero(1.0 / x),
         UnaryOp::Log1p => g / (1.0 + x),
         UnaryOp::Sin => g * x.cos(),
         UnaryOp::Cos => -(g * x.sin()),
@@ -98,6 +112,14 @@ fn binary(op: BinaryOp, a: Expr, b: Expr, at: usize, y: Expr, g: Expr) -> Option
         (BinaryOp::Minimum, _) => b.less(a).select(g, 0),
         (BinaryOp::Equal | BinaryOp::NotEqual | BinaryOp::Less | BinaryOp::LessEqual, _) => return None,
     })
+}
+
+/// `sum(conv(images, filters) * results)` is linear in each of the three. This is its gradient for one.
+fn conv(sliding: Sliding, [images, filters, results]: [Expr; 3], at: usize) -> Expr {
+    match ConvInput::ALL.get(at) {
+        Some(&of) => images.primitive(Op::ConvGradient(of, sliding), &[filters, results]),
+        None => images.conv2d(filters, sliding),
+    }
 }
 
 /// Sums `g` over the axes along which `x` was broadcast.

@@ -50,7 +50,8 @@ pub mod prelude {
     #[cfg(feature = "datasets")]
     pub use gradflow_datasets::{self as datasets, Dataset, Mnist, Samples};
     pub use gradflow_graph::{DType, Expr, Feed, Graph, Mode, Shape, Tensor, Variable, keep, shape, tensor};
-    pub use gradflow_nn::{Activations, BatchNorm, Custom, Embedding, LayerNorm, Summary};
+    pub use gradflow_graph::{Padding, Sliding, Window};
+    pub use gradflow_nn::{Activations, BatchNorm, Conv, Custom, Embedding, LayerNorm, Summary};
     pub use gradflow_nn::{Apply, Dense, Dropout, Init, Layer, Losses, Sequential};
     pub use gradflow_optim::{Adadelta, Adagrad, Adam, GradientDescent, Momentum, Optimizer, RmsProp};
     pub use gradflow_optim::{AdamW, Cosine, ExponentialDecay, OnPlateau, OneCycle, StepDecay, WarmUp};

@@ -108,10 +108,14 @@ impl Graph {
         Expr { graph: self.id(), node: id }
     }
 
-    /// The position of `expr`, which must be of this graph. This takes no lock.
+    /// The position of `expr`, which must be of this graph. Only failing takes a lock.
     #[inline]
     pub fn id_of(&self, expr: Expr) -> Result<NodeId, GraphError> {
-        if expr.graph == self.0.id { Ok(expr.node) } else { Err(GraphError::Foreign) }
+        if expr.graph == self.0.id {
+            Ok(expr.node)
+        } else {
+            Err(expr.graph().err().unwrap_or(GraphError::Foreign))
+        }
     }
 
     /// The node of `expr`, or the mistake that poisoned it.
@@ -150,9 +154,7 @@ impl Graph {
         for &input in inputs {
             match self.resolve(input) {
                 Ok(node) => nodes.push(node),
-                Err(GraphError::Foreign) => {
-                    return self.invalid(op.name(), input.graph().err().unwrap_or(GraphError::Foreign));
-                }
+                Err(error) if input.graph != self.0.id => return self.invalid(op.name(), error),
                 Err(_) => return input,
             }
         }

@@ -52,6 +52,27 @@ impl Op {
                 number(left)?;
                 typed(same_dtype(left, right)?, product(&left.shape, &right.shape)?)
             }
+            (Self::Conv(sliding), &[images, filters]) => typed(
+                float(images).and(same_dtype(images, filters))?,
+                sliding.convolved(&images.shape, &filters.shape)?,
+            ),
+            (Self::ConvGradient(of, sliding), &[images, filters, gradient]) => {
+                let result = Self::Conv(*sliding).infer(&[images, filters])?;
+                merge(&result.shape, &gradient.shape)?;
+                typed(same_dtype(&result, gradient)?, inputs[of.position()].shape.clone())
+            }
+            (Self::Pool(_, window), &[x, guide]) => {
+                typed(float(x).and(same_dtype(x, guide))?, window.pooled(&merge(&x.shape, &guide.shape)?)?)
+            }
+            (Self::Unpool(_, window), &[pooled, guide]) => {
+                merge(&pooled.shape, &window.pooled(&guide.shape)?)?;
+                typed(float(pooled).and(same_dtype(pooled, guide))?, guide.shape.clone())
+            }
+            (&Self::Pad { axis, before, after }, &[x]) => {
+                let padded =
+                    size_of(&x.shape, axis).map(|size| size.saturating_add(before).saturating_add(after));
+                typed(x.dtype, with_size(&x.shape, axis, padded)?)
+            }
             (Self::Reshape(Target::Sizes(sizes)), &[x]) => typed(x.dtype, reshaped(&x.shape, sizes)?),
             (Self::Reshape(Target::Like), &[x, like]) => match (count(&x.shape), count(&like.shape)) {
                 (Some(from), Some(to)) if from != to => Err(cannot_reshape(&x.shape, &like.shape)),

@@ -30,6 +30,7 @@ mod node;
 mod op;
 mod ops;
 mod variable;
+mod window;
 
 pub use axes::{Axes, keep, resolve_axis};
 pub use context::{composite, without_place};
@@ -41,8 +42,9 @@ pub use gradflow_tensor::{Dims, element_count, ndarray, with_dtype};
 pub use graph::Graph;
 pub use node::{Node, NodeId, TensorType};
 pub use op::{
-    AssignMode, BinaryOp, Direction, Distribution, Indexing, Op, Permutation, Reduction, Role, Span, Target,
-    UnaryOp,
+    AssignMode, BinaryOp, ConvInput, Direction, Distribution, Indexing, Op, Padding, Permutation, Pooling,
+    Reduction, Role, Span, Target, UnaryOp,
 };
 pub use ops::Mode;
 pub use variable::Variable;
+pub use window::{Placement, Sides, Sliding, Window};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use gradflow_tensor::{DType, Tensor};
 
-use crate::{Axes, CustomOp, GraphError};
+use crate::{Axes, CustomOp, GraphError, Sliding, Window};
 
 macro_rules! named_enum {
     ($(#[$doc:meta])* $enum:ident { $($variant:ident $name:literal),* $(,)? }) => {
@@ -69,6 +69,29 @@ named_enum! {
 named_enum! {
     /// The end from which a running sum starts.
     Direction { Forward "cumsum", Backward "cumsum_reverse" }
+}
+
+named_enum! {
+    /// Whether windows stay inside an image (valid), or reach past its edges so that only the stride
+    /// shrinks it (same). Where that takes an odd number of pixels, the end gets the extra one.
+    Padding { Valid "valid", Same "same" }
+}
+
+named_enum! {
+    /// What stands for a pooling window.
+    Pooling { Max "max_pool", Mean "avg_pool" }
+}
+
+named_enum! {
+    /// The input of a convolution that a gradient is for.
+    ConvInput { Images "conv2d_images_gradient", Filters "conv2d_filters_gradient" }
+}
+
+impl ConvInput {
+    /// Its position among the inputs.
+    pub fn position(self) -> usize {
+        self as usize
+    }
 }
 
 impl BinaryOp {
@@ -195,6 +218,14 @@ pub enum Op {
     LogSoftmax(isize),
     /// `(left, right)`: the dimensions before the last two broadcast.
     MatMul,
+    /// `(images, filters)`
+    Conv(Sliding),
+    /// `(images, filters, gradient)`: the gradient for one input, of which it reads only the shape.
+    ConvGradient(ConvInput, Sliding),
+    /// `(x, guide)`: each window's mean of `x`, or its element where `guide` is first largest.
+    Pool(Pooling, Window),
+    /// `(pooled, guide)`: the adjoint of `Pool`, shaped as `guide`.
+    Unpool(Pooling, Window),
     /// `(x)` or `(x, target)`
     Reshape(Target),
     /// `(x)` or `(x, target)`
@@ -209,6 +240,15 @@ pub enum Op {
     Slice(Span),
     /// `(x, like)`: `x` at this span of zeros shaped as `like`.
     Unslice(Span),
+    /// `(x)`: adds zeros at both ends of an axis.
+    Pad {
+        /// The axis.
+        axis: isize,
+        /// How many go first.
+        before: usize,
+        /// How many go last.
+        after: usize,
+    },
     /// `(parts...)`
     Concat(isize),
     /// `(whole, parts...)`: the stretch of `whole` that one of the parts would take in a concatenation.
@@ -263,6 +303,8 @@ impl Op {
             (Self::SumLike | Self::Unslice(_) | Self::Part { .. } | Self::OneHot | Self::SameShape, 1..) => {
                 Role::Shape
             }
+            (Self::ConvGradient(of, _), _) if of.position() == position => Role::Shape,
+            (Self::Pool(Pooling::Mean, _) | Self::Unpool(Pooling::Mean, _), 1) => Role::Shape,
             _ => Role::Value,
         }
     }
@@ -287,6 +329,11 @@ impl Op {
             Self::Softmax(_) => "softmax",
             Self::LogSoftmax(_) => "log_softmax",
             Self::MatMul => "matmul",
+            Self::Conv(_) => "conv2d",
+            Self::ConvGradient(of, _) => of.name(),
+            Self::Pool(pooling, _) => pooling.name(),
+            Self::Unpool(..) => "unpool",
+            Self::Pad { .. } => "pad",
             Self::Reshape(_) => "reshape",
             Self::Broadcast(_) => "broadcast",
             Self::Squeeze(_) => "squeeze",

@@ -16,6 +16,7 @@
 //! ```
 
 mod activations;
+mod conv;
 mod custom;
 mod dense;
 mod dropout;
@@ -31,6 +32,7 @@ mod transfer;
 mod weights;
 
 pub use activations::Activations;
+pub use conv::Conv;
 pub use custom::Custom;
 pub use dense::Dense;
 pub use dropout::Dropout;

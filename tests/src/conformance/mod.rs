@@ -28,7 +28,7 @@ pub struct Report {
 /// The project's own case files.
 pub fn default_files() -> Vec<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("cases");
-    ["ops", "graphs", "optimizers"].map(|name| folder.join(format!("{name}.jsonl"))).into()
+    ["ops", "graphs", "optimizers", "images"].map(|name| folder.join(format!("{name}.jsonl"))).into()
 }
 
 impl Report {

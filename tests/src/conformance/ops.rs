@@ -1,6 +1,6 @@
 //! Each op of the case files, in gradflow's terms.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use gradflow::graph::Axes;
 use gradflow::prelude::*;
 
@@ -40,6 +40,13 @@ pub(super) fn build(node: &Node, args: &[Expr], precision: Precision) -> Result<
         ("where", &[condition, a, b]) => condition.select(a, b),
         ("matmul", &[a, b]) => a.matmul(b),
 
+        ("conv2d", &[x, filters]) => {
+            let dilation = attrs.optional("dilations")?.unwrap_or([1usize; 2]);
+            x.conv2d(filters, sliding(&mut attrs)?.dilation(dilation))
+        }
+        ("max_pool", &[x]) => x.max_pool(window(&mut attrs)?),
+        ("avg_pool", &[x]) => x.avg_pool(window(&mut attrs)?),
+
         ("sum", &[x]) => x.sum_over(axes(&mut attrs)?),
         ("mean", &[x]) => x.mean_over(axes(&mut attrs)?),
         ("max", &[x]) => x.max_over(axes(&mut attrs)?),
@@ -77,6 +84,18 @@ pub(super) fn build(node: &Node, args: &[Expr], precision: Precision) -> Result<
 fn axes(attrs: &mut Settings) -> Result<Axes> {
     let axes = attrs.optional::<Vec<isize>>("axes")?.map_or(Axes::from(..), |listed| listed[..].into());
     Ok(if attrs.optional("keep_dims")? == Some(true) { keep(axes) } else { axes })
+}
+
+fn sliding(attrs: &mut Settings) -> Result<Sliding> {
+    let name: String = attrs.required("padding")?;
+    let padding = Padding::ALL.iter().find(|padding| padding.name().eq_ignore_ascii_case(&name));
+    let padding = *padding.with_context(|| format!("unknown padding `{name}`"))?;
+    Ok(Sliding::from(padding).stride(attrs.required::<[usize; 2]>("strides")?))
+}
+
+fn window(attrs: &mut Settings) -> Result<Window> {
+    let Sliding { stride, padding, .. } = sliding(attrs)?;
+    Ok(Window { size: attrs.required("window")?, stride, padding })
 }
 
 /// A size of -1 takes the rest of its axis.

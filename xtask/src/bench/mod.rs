@@ -60,14 +60,9 @@ impl Args {
 
     fn workloads(&self) -> Result<Vec<Workload>> {
         let read = || anyhow::Ok(serde_json::from_slice(&std::fs::read(&self.workloads)?)?);
-        let mut workloads = self.chosen::<Workload>(
-            read().with_context(|| self.workloads.display().to_string())?,
-            |workload| &workload.name,
-        )?;
-        for skipped in workloads.extract_if(.., |workload| !workload.conv.is_empty()) {
-            eprintln!("skipping {}: gradflow has no convolutions", skipped.name);
-        }
-        Ok(workloads)
+        self.chosen(read().with_context(|| self.workloads.display().to_string())?, |workload: &Workload| {
+            &workload.name
+        })
     }
 }
 

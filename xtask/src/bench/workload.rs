@@ -9,6 +9,8 @@ use gradflow::prelude::*;
 use gradflow::runtime::Options;
 use serde::{Deserialize, Serialize};
 
+const MNIST_SIDE: usize = 28;
+
 #[derive(Clone, Deserialize)]
 pub struct Workload {
     pub name: String,
@@ -21,7 +23,7 @@ pub struct Workload {
     lr: f64,
     pub batch: usize,
     #[serde(default)]
-    pub conv: Vec<usize>,
+    conv: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -81,10 +83,20 @@ impl Workload {
 
     /// The multiplications and additions of a step's matrix products, zeros included.
     pub fn flops(&self) -> f64 {
-        let weights = self.layers.windows(2).map(|pair| (pair[0] * pair[1]) as f64);
+        let pixels = |block: usize| (MNIST_SIDE >> block).pow(2);
+        let convolutions =
+            self.filters().enumerate().map(|(block, dims)| dims.iter().product::<usize>() * pixels(block));
+        let weights = convolutions
+            .chain(self.layers.windows(2).map(|pair| pair[0] * pair[1]))
+            .map(|count| count as f64);
         // The first layer needs no gradient for its input.
         2.0 * self.batch as f64
             * weights.enumerate().map(|(at, count)| count * if at == 0 { 2.0 } else { 3.0 }).sum::<f64>()
+    }
+
+    /// The sizes of each convolution's filters.
+    fn filters(&self) -> impl Iterator<Item = [usize; 4]> {
+        [&1].into_iter().chain(&self.conv).zip(&self.conv).map(|(&inputs, &outputs)| [3, 3, inputs, outputs])
     }
 
     fn data(&self, random: &mut RandomState) -> Result<(Array2<f32>, Array2<f32>)> {
@@ -146,12 +158,21 @@ impl Workload {
         ensure!((1..=self.rows).contains(&self.batch), "{}: `batch` must be from 1 to `rows`", self.name);
         let (graph, mut random) = (Graph::new(), RandomState::new(0));
         let (features, targets) = self.data(&mut random)?;
-        let x = graph.placeholder::<T>("x", shape![_, self.layers[0]]);
+        let x = graph.placeholder::<T>("x", shape![_, features.ncols()]);
         let y = graph.placeholder::<T>("y", shape![_, targets.ncols()]);
-        let step = self.model([x, y], |layer, [inputs, units]| {
-            let weights = random.standard_normal((inputs, units)) / (inputs as f64).sqrt();
-            layer.weights(Tensor::from(weights.mapv(|weight| weight as f32)))
-        })?;
+        let mut start = |dims: &[usize]| {
+            let inputs: usize = dims[..dims.len() - 1].iter().product();
+            Tensor::from((random.standard_normal(dims) / (inputs as f64).sqrt()).mapv(|weight| weight as f32))
+        };
+        let mut input = x;
+        if !self.conv.is_empty() {
+            input = input.reshape([-1, MNIST_SIDE as i64, MNIST_SIDE as i64, 1]);
+            for dims in self.filters() {
+                input = input.apply(Conv::new(dims[3], 3).filters(start(&dims))).relu().max_pool(2);
+            }
+            input = input.reshape([-1, self.layers[0] as i64]);
+        }
+        let step = self.model([input, y], |layer, dims| layer.weights(start(&dims)))?;
         let typed = |array: Array2<f32>| {
             if T::DTYPE == DType::F32 { Ok(array.into()) } else { Tensor::from(array).convert(T::DTYPE) }
         };

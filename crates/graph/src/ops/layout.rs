@@ -118,6 +118,12 @@ impl Expr {
         self.primitive(Op::Slice(Span { axis, start, end }), &[])
     }
 
+    /// Adds zeros before and after the elements along one axis.
+    #[track_caller]
+    pub fn pad(self, axis: isize, before: usize, after: usize) -> Self {
+        self.primitive(Op::Pad { axis, before, after }, &[])
+    }
+
     /// Itself, provided that it has exactly the shape of `like`, with no broadcasting.
     #[track_caller]
     pub fn same_shape_as(self, like: Self) -> Self {

@@ -2,6 +2,7 @@
 
 mod control;
 mod elementwise;
+mod images;
 mod index;
 mod layout;
 mod operators;

@@ -10,6 +10,7 @@ mod route;
 mod scratch;
 mod sparse;
 mod view;
+mod windowed;
 
 use fearless_simd::Simd;
 pub(crate) use route::Route;
@@ -21,7 +22,7 @@ use crate::map::{Fresh, Map};
 use crate::program::{Frame, Slot};
 use crate::simd::{lanes, transpose};
 use crate::team::Team;
-use crate::{Elem, Isa, Number};
+use crate::{Elem, Isa, Number, Windows};
 
 /// One side of a [`Product`]: row-major matrices, back to back.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,6 +45,8 @@ pub struct Product {
     pub columns: usize,
     pub left: Factor,
     pub right: Factor,
+    /// Makes the left factor the matrix of these windows over its buffer of floats: a convolution.
+    pub windows: Option<Windows>,
 }
 
 impl Product {
@@ -149,7 +152,13 @@ impl MatMul {
             };
             // SAFETY: the ranges lie within the matrices, and the route's blocks fit a scratch tile.
             unsafe {
-                self.multiply(s, a, b, c, scratch);
+                match &self.product.windows {
+                    Some(windows) if const { T::ELEM.is_float() } => {
+                        let part = [row_range.clone(), depth_range.clone()];
+                        self.multiply_windows(s, (windows, frame.start(left.slot), part), b, c, scratch);
+                    }
+                    _ => self.multiply(s, a, b, c, scratch),
+                }
                 if self.partials.is_none() {
                     self.hand_on(frame, c, [row, column], [row_range.start, column_range.start]);
                 }

@@ -34,7 +34,7 @@ impl Route {
     /// Threads divide the longest of the three dimensions. That moves the least data between their
     /// caches, and gives a thread the same part of a layer in its forward and backward products.
     pub(crate) fn plan(isa: Isa, elem: Elem, product: &Product, map_cost: Option<usize>) -> Self {
-        let Product { batch, rows, depth, columns, left, right } = *product;
+        let Product { batch, rows, depth, columns, left, right, windows } = *product;
         let lanes = isa.lanes(elem);
         let straight = dense::cost(lanes, [rows, depth, columns], right.transposed);
         let mirrored = dense::cost(lanes, [columns, depth, rows], !left.transposed)
@@ -49,7 +49,7 @@ impl Route {
             shared: each.saturating_mul(batch) >= WORTH_SHARING,
             sampled: each >= WORTH_SAMPLING,
         };
-        if !(route.mirrored || route.sampled || map_cost.is_some()) {
+        if !(route.mirrored || route.sampled || map_cost.is_some() || windows.is_some()) {
             return route;
         }
 
@@ -71,11 +71,10 @@ impl Route {
         route.rows = Split::by_size(rows, row_unit, tallest.max(16));
         route.columns = Split::by_size(columns, lanes, route.columns.part(0).len().min(tile / 16));
 
-        if batch > 1 || !route.shared {
-            return route;
-        }
         let blocks = route.rows.parts * route.columns.parts;
-        if 4 * depth > 5 * rows.max(columns) && blocks <= 2 {
+        if batch > 1 || !route.shared {
+            // The members, if anything, keep the threads busy.
+        } else if 4 * depth > 5 * rows.max(columns) && blocks <= 2 {
             route.depth = Split::into_parts(depth, 16, 2 * (each / PER_DEPTH_PAIR).clamp(1, 8));
         } else if blocks % 2 == 1 {
             // An even number of blocks keeps two threads equally busy.
@@ -85,6 +84,9 @@ impl Route {
                 route.columns = Split::into_parts(columns, lanes, route.columns.parts + 1);
             }
         }
+        let (height, width) = (route.rows.part(0).len(), route.columns.part(0).len());
+        let room = (height * width.next_multiple_of(lanes)).max(width * height.next_multiple_of(lanes));
+        assert!(room <= tile && height <= TILE_SIDE, "a block of {product:?} does not fit a scratch tile");
         route
     }
 
@@ -110,5 +112,33 @@ impl Route {
             false => [block % self.rows.parts, block / self.rows.parts],
         };
         [outer / self.depth.parts, outer % self.depth.parts, row, column]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Factor, Slot, mix};
+
+    #[test]
+    fn the_blocks_of_any_product_fit_a_scratch_tile_and_cover_it() {
+        for case in 0..300_000 {
+            let random = |what: u64| mix(mix(case, 0), what) as usize;
+            let [rows, depth, columns] =
+                [0, 1, 2].map(|what| 1 + random(what) % (2 << (random(what + 3) % 17)));
+            let [left, right] = [6, 7].map(|what| Factor {
+                slot: Slot::NOWHERE,
+                transposed: random(what) % 2 == 0,
+                batched: false,
+            });
+            let product = Product { batch: 1, rows, depth, columns, left, right, windows: None };
+            let (isa, elem) =
+                ([Isa::PORTABLE, Isa::best()][random(8) % 2], [Elem::F32, Elem::F64][random(9) % 2]);
+            let route = Route::plan(isa, elem, &product, Some(5));
+            let [_, deep, row, column] = route.task(route.tasks() - 1);
+            let ends = [route.rows.part(row), route.depth.part(deep), route.columns.part(column)]
+                .map(|part| part.end);
+            assert_eq!(ends, [rows, depth, columns]);
+        }
     }
 }

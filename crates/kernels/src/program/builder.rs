@@ -22,7 +22,7 @@ pub struct Builder {
     state_indices: HashSet<usize>,
 }
 
-fn product_of(sizes: &[usize]) -> usize {
+pub(super) fn product_of(sizes: &[usize]) -> usize {
     let product = sizes.iter().try_fold(1usize, |product, &size| product.checked_mul(size));
     product.filter(|&product| product > 0).expect("a step's sizes must be above 0 and not overflow")
 }
@@ -171,9 +171,20 @@ impl Builder {
     }
 
     fn reads_factors(&mut self, product: &Product) -> Elem {
-        let Product { batch, rows, depth, columns, left, right } = *product;
+        let Product { batch, rows, depth, columns, left, right, windows } = *product;
         let elem = self.describe(left.slot).0;
-        self.reads(left.slot, elem, product_of(&[if left.batched { batch } else { 1 }, rows, depth]));
+        let left_len = match windows {
+            Some(windows) => {
+                let stored = if left.transposed { [depth, rows] } else { [rows, depth] };
+                assert!(
+                    windows.is_sound() && windows.matrix() == stored && elem.is_float(),
+                    "the windows do not fit"
+                );
+                product_of(&windows.image_dims())
+            }
+            None => product_of(&[if left.batched { batch } else { 1 }, rows, depth]),
+        };
+        self.reads(left.slot, elem, left_len);
         self.reads(right.slot, elem, product_of(&[if right.batched { batch } else { 1 }, depth, columns]));
         elem
     }

@@ -246,7 +246,7 @@ impl Program {
                     Step::Map(map) => map.run(frame, team),
                     Step::MatMul(product) => product.run(frame, team),
                     Step::Routine(routine) => {
-                        routine.run(self.isa, frame).map_err(|cause| Failure { step: index, cause })?
+                        routine.run(self.isa, frame, team).map_err(|cause| Failure { step: index, cause })?
                     }
                 }
             }
@@ -268,7 +268,7 @@ impl Program {
         match &self.steps[step] {
             Step::Map(map) => map.is_shared(),
             Step::MatMul(product) => product.is_shared(),
-            Step::Routine(_) => false,
+            Step::Routine(routine) => routine.is_shared(),
         }
     }
 

@@ -4,9 +4,13 @@ use std::sync::Arc;
 
 use fearless_simd::Simd;
 
+use super::builder::product_of;
 use super::{Builder, Cause, Frame, Slot};
 use crate::isa::{dispatch, with_token};
-use crate::{Axis, Draw, Elem, Isa, Number, Picks, Slice, SliceMut, Strided, index, mix, with_elem};
+use crate::team::Team;
+use crate::{
+    Axis, Draw, Elem, Flow, Isa, Number, Picks, Pool, Slice, SliceMut, Strided, index, mix, with_elem,
+};
 
 /// A function of the caller's, from some buffers to one.
 pub type HostFn = Arc<
@@ -37,6 +41,9 @@ pub enum Routine {
     ArgMax { from: Slot, to: Slot, axis: Axis },
     /// Running sums along an axis.
     CumSum { from: Slot, to: Slot, axis: Axis, backward: bool },
+    /// Pools or unpools floats. Each window stands for the tap where the images `guide` are first
+    /// largest or, with no guide, for the mean of its taps.
+    Pool { from: Slot, guide: Option<Slot>, to: Slot, pool: Box<Pool> },
     /// Random floats that depend only on an i64 `seed`, the `key` and an i64 `counter`.
     Random { seed: Slot, counter: Slot, to: Slot, key: u64, draw: Draw },
     /// Calls back to the caller.
@@ -78,6 +85,18 @@ impl Routine {
             &mut Self::CumSum { from, to, axis, .. } => {
                 (vec![shaped(from, from, axis.len())], vec![shaped(to, from, axis.len())])
             }
+            &mut Self::Pool { from, guide, to, ref pool } => {
+                assert!(pool.is_sound() && builder.describe(from).0.is_float(), "cannot pool these");
+                let [images, windows] =
+                    [pool.windows.image_dims(), pool.windows.window_dims()].map(|dims| product_of(&dims));
+                let (read, written) =
+                    if pool.flow == Flow::Gather { (images, windows) } else { (windows, images) };
+                let guide = guide.map(|guide| shaped(guide, from, images));
+                (
+                    [shaped(from, from, read)].into_iter().chain(guide).collect(),
+                    vec![shaped(to, from, written)],
+                )
+            }
             &mut Self::Random { seed, counter, to, .. } => {
                 (vec![(seed, Elem::I64, 1), (counter, Elem::I64, 1)], vec![as_it_is(to)])
             }
@@ -96,9 +115,13 @@ impl Routine {
         self
     }
 
+    pub(super) fn is_shared(&self) -> bool {
+        matches!(self, Self::Pool { pool, .. } if pool.tasks().parts > 1)
+    }
+
     /// # Safety
     /// `frame` must hold the buffers that this routine was checked against.
-    pub(super) unsafe fn run(&self, isa: Isa, frame: Frame<'_>) -> Result<(), Cause> {
+    pub(super) unsafe fn run(&self, isa: Isa, frame: Frame<'_>, team: &mut Team) -> Result<(), Cause> {
         /// Compiles plain loops for the chosen instruction set.
         macro_rules! vectorized {
             ($body:expr) => {
@@ -152,6 +175,13 @@ impl Routine {
                     let run = if T::ELEM.is_float() { Axis::cumsum::<T, f64> } else { Axis::cumsum::<T, i64> };
                     run(axis, frame.read(from), frame.write(to), backward);
                 }),
+                Self::Pool { from, guide, to, ref pool } => {
+                    let tasks = pool.tasks();
+                    team.run(tasks.parts, &|task| dispatch!(isa, frame.elem(to), s, T => if const { T::ELEM.is_float() } {
+                        let guide = guide.map(|guide| frame.start::<T>(guide).cast_const());
+                        pool.run::<_, T>(s, tasks.part(task), (frame.start(from), guide, frame.start(to)));
+                    }));
+                }
                 Self::Random { seed, counter, to, key, draw } => {
                     let [seed, counter] = [seed, counter].map(|slot| frame.read::<i64>(slot)[0] as u64);
                     let stream = mix(mix(mix(seed, 0), key), counter);

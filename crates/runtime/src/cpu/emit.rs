@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use gradflow_graph::NodeId;
 use gradflow_kernels::{
-    Buffer, Builder, CopyAxis, Elem, Factor, Isa, Number, Product, Program, Routine, Slot, Strided, with_elem,
+    Buffer, Builder, CopyAxis, Elem, Factor, Flow, Isa, Number, Product, Program, Routine, Slot, Strided,
+    with_elem,
 };
 use rustc_hash::FxHashMap;
 
@@ -170,10 +171,16 @@ impl Emitter<'_> {
             batched: batched[side],
         });
         let [left_mark, right_mark] = transposed.map(|transposed| if transposed { "ᵀ" } else { "" });
-        let times = if batch > 1 { format!("{batch} of ") } else { String::new() };
+        let windows =
+            if let Kind::WindowProduct(_, windows) = &self.ir[id].kind { Some(**windows) } else { None };
+        let what = match windows {
+            Some(_) => "windows ".into(),
+            None if batch > 1 => format!("{batch} of "),
+            None => String::new(),
+        };
         (
-            Product { batch, rows, depth, columns, left, right },
-            format!("matmul {times}[{rows}×{depth}]{left_mark} [{depth}×{columns}]{right_mark}"),
+            Product { batch, rows, depth, columns, left, right, windows },
+            format!("matmul {what}[{rows}×{depth}]{left_mark} [{depth}×{columns}]{right_mark}"),
         )
     }
 
@@ -189,7 +196,7 @@ impl Emitter<'_> {
         let mut ops: Vec<String> = step.members.iter().take(NAMED).map(name).collect();
         ops.extend((step.members.len() > NAMED).then(|| format!("and {} more", step.members.len() - NAMED)));
 
-        if let Some((id, &Kind::MatMul(product))) = step.product.map(|id| (id, &ir[id].kind)) {
+        if let Some((id, product)) = step.product.and_then(|id| Some((id, ir[id].kind.product()?))) {
             let (product, summary) = self.product(id, product);
             let code = loops::code_for(self, step, [1, product.rows, product.columns]);
             self.builder.matmul_then_map(product, &code);
@@ -221,7 +228,7 @@ impl Emitter<'_> {
         let inputs: Vec<Slot> = value.inputs.iter().map(|&input| self.slot(input)).collect();
         let from = inputs.first().copied().unwrap_or(to);
         let (name, routine) = match value.kind {
-            Kind::MatMul(product) => {
+            Kind::MatMul(product) | Kind::WindowProduct(product, _) => {
                 let (product, summary) = self.product(id, product);
                 self.builder.matmul(product, to);
                 return summary;
@@ -242,6 +249,10 @@ impl Emitter<'_> {
                     "transpose",
                     Routine::Copy { from, to, layout: Strided { from_start: 0, to_start: 0, axes } },
                 )
+            }
+            Kind::Pool(ref pool) => {
+                let name = if pool.flow == Flow::Gather { "pool" } else { "unpool" };
+                (name, Routine::Pool { from, guide: inputs.get(1).copied(), to, pool: Box::new(**pool) })
             }
             Kind::Cast => ("cast", Routine::Cast { from, to }),
             Kind::CheckIndices { bound, .. } => ("check indices", Routine::CheckIndices { from, to, bound }),

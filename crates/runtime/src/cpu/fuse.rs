@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::sets::Sets;
 use crate::Optimization;
-use crate::ir::{Breaks, Id, Ir, Kind, Roots};
+use crate::ir::{Breaks, Id, Ir, Roots};
 
 /// Up to this size, a loop's overhead outweighs its memory traffic, so even unrelated ones merge.
 const SMALL_LOOP: usize = 2048;
@@ -198,7 +198,7 @@ impl Fuser<'_> {
         let step_of = positions(self.ir, &steps);
         for position in 0..steps.len() {
             let id = steps[position].members[0];
-            let (Kind::MatMul(product), users) = (&self.ir[id].kind, &self.users[id.index()]) else {
+            let (Some(product), users) = (self.ir[id].kind.product(), &self.users[id.index()]) else {
                 continue;
             };
             let Some(host) = users.first().and_then(|usage| step_of[usage.by.index()]) else { continue };

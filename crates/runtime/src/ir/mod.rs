@@ -11,7 +11,9 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use gradflow_graph::NodeId;
-use gradflow_kernels::{Axis, Binary, Buffer, Draw, Elem, HostFn, Picks, Reduction, Strided, Unary};
+use gradflow_kernels::{
+    Axis, Binary, Buffer, Draw, Elem, HostFn, Picks, Pool, Reduction, Strided, Unary, Windows,
+};
 pub(crate) use pattern::{Breaks, Pattern};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -86,6 +88,10 @@ pub(crate) enum Kind {
     Select,
     Reduce(Reduction, Axis),
     MatMul(MatMul),
+    /// A product whose left factor is the matrix of these windows over its first input.
+    WindowProduct(MatMul, Arc<Windows>),
+    /// A second input, if any, guides it to each window's largest tap.
+    Pool(Arc<Pool>),
     /// Of a matrix with this many rows.
     Transpose {
         rows: usize,
@@ -122,6 +128,10 @@ impl Kind {
     /// Whether it can be part of a fused loop.
     pub(crate) fn is_loop(&self) -> bool {
         self.is_elementwise() || matches!(self, Self::Reduce(..))
+    }
+
+    pub(crate) fn product(&self) -> Option<MatMul> {
+        if let Self::MatMul(product) | Self::WindowProduct(product, _) = *self { Some(product) } else { None }
     }
 
     /// Whether it takes no work.

@@ -1,6 +1,7 @@
 //! Turns the part of a graph that a call needs into the optimized graph, at the call's sizes.
 
 mod effects;
+mod images;
 mod ops;
 
 use std::collections::BTreeMap;

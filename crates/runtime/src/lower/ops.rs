@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use gradflow_graph::{
-    BinaryOp, CustomOp, DType, Dims, Direction, Distribution, Indexing, Node, Op, Reduction as Combine,
-    Tensor, UnaryOp, resolve_axis,
+    BinaryOp, CustomOp, DType, Dims, Direction, Distribution, Indexing, Node, Op, Pooling,
+    Reduction as Combine, Tensor, UnaryOp, resolve_axis,
 };
 use gradflow_kernels::{
-    Axis, Binary, Buffer, CopyAxis, Draw, Elem, HostFn, Picks, Reduction, Slice, Strided, Unary,
+    Axis, Binary, Buffer, CopyAxis, Draw, Elem, Flow, HostFn, Picks, Reduction, Slice, Strided, Unary,
 };
 
-use super::{Lowering, Sized};
+use super::{Lowering, Sized, images};
 use crate::RunError;
 use crate::host::{self, elem_of};
 use crate::ir::{Id, Kind, MatMul, Pattern, RowAssignment, Same, State};
@@ -136,6 +136,21 @@ impl Lowering<'_> {
             (Op::Softmax(axis), [x]) => self.softmax(x.id(), around(*axis, &x.dims))[0],
             (Op::LogSoftmax(axis), [x]) => self.softmax(x.id(), around(*axis, &x.dims))[1],
             (Op::MatMul, [left, right]) => self.matmul(left, right, out),
+            (Op::Conv(_) | Op::ConvGradient(..), _) if inputs.iter().any(|input| input.len() == 0) => {
+                self.ir.filled(0.0, elem, len)
+            }
+            (&Op::Conv(sliding), &[x, filters]) => {
+                images::conv(&mut self.ir, sliding, [x, filters], None).map_err(invalid)?
+            }
+            (&Op::ConvGradient(of, sliding), &[x, filters, gradient]) => {
+                images::conv(&mut self.ir, sliding, [x, filters], Some((of, gradient.id())))
+                    .map_err(invalid)?
+            }
+            (&(Op::Pool(pooling, window) | Op::Unpool(pooling, window)), [x, guide]) => {
+                let flow = if matches!(node.op, Op::Pool(..)) { Flow::Gather } else { Flow::Spread };
+                let chooser = (pooling == Pooling::Max).then(|| guide.id());
+                images::pool(&mut self.ir, (flow, window), &guide.dims, x.id(), chooser).map_err(invalid)?
+            }
             (Op::Transpose(permutation), [x]) => {
                 self.transpose(x, &permutation.order(x.dims.len()).map_err(invalid)?)
             }
@@ -148,20 +163,10 @@ impl Lowering<'_> {
                 self.slice(whole, *axis, start, out)
             }
             (Op::Unslice(span), &[x, _]) => {
-                let range = span.range(around(span.axis, &out.dims).size).map_err(invalid)?;
-                let mut zeros = |size| {
-                    let mut dims = out.dims.clone();
-                    dims[position(span.axis, &out.dims)] = size;
-                    Sized {
-                        dtype: out.dtype,
-                        id: Some(self.ir.filled(0.0, elem, dims.iter().product())),
-                        dims,
-                    }
-                };
-                let (before, after) =
-                    (zeros(range.start), zeros(around(span.axis, &out.dims).size - range.end));
-                self.concat(&[&before, x, &after], span.axis, out)
+                let start = span.range(around(span.axis, &out.dims).size).map_err(invalid)?.start;
+                self.pad(x, span.axis, start, out)
             }
+            (&Op::Pad { axis, before, .. }, [x]) => self.pad(x, axis, before, out),
             (Op::Concat(axis), parts) => self.concat(parts, *axis, out),
             (Op::SumDuplicates, [indices, rows]) => {
                 let indices = self.ir.cast(indices.id(), Elem::I64);
@@ -311,6 +316,20 @@ impl Lowering<'_> {
             self.ir[x.id()].elem,
             out.len(),
         )
+    }
+
+    fn pad(&mut self, x: &Sized, axis: isize, before: usize, out: &Sized) -> Id {
+        let at = position(axis, &out.dims);
+        let [before, after] = [before, out.dims[at] - x.dims[at] - before].map(|size| {
+            let mut dims = out.dims.clone();
+            dims[at] = size;
+            Sized {
+                dtype: out.dtype,
+                id: Some(self.ir.filled(0.0, elem_of(out.dtype), dims.iter().product())),
+                dims,
+            }
+        });
+        self.concat(&[&before, x, &after], axis, out)
     }
 
     fn concat(&mut self, parts: &[&Sized], axis: isize, out: &Sized) -> Id {

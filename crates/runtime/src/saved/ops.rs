@@ -1,7 +1,8 @@
 //! Each op's form in a model file: its name, and then its settings in order.
 
 use gradflow_graph::{
-    Axes, BinaryOp, Direction, Indexing, Op, Permutation, Reduction, Span, Target, UnaryOp,
+    Axes, BinaryOp, ConvInput, Direction, Indexing, Op, Padding, Permutation, Pooling, Reduction, Sliding,
+    Span, Target, UnaryOp, Window,
 };
 
 use super::wire::{Parsed, Reader, Wire, put_blob, unknown};
@@ -58,6 +59,11 @@ stored_by_name! {
         "softmax" => Softmax(axis),
         "log_softmax" => LogSoftmax(axis),
         "matmul" => MatMul,
+        "conv" => Conv(sliding),
+        "conv_gradient" => ConvGradient(of, sliding),
+        "pool" => Pool(pooling, window),
+        "unpool" => Unpool(pooling, window),
+        "pad" => Pad { axis, before, after },
         "reshape" => Reshape(target),
         "broadcast" => Broadcast(target),
         "squeeze" => Squeeze(axes),
@@ -118,7 +124,7 @@ macro_rules! stored_by_own_name {
     )*};
 }
 
-stored_by_own_name!(UnaryOp, BinaryOp, Reduction);
+stored_by_own_name!(UnaryOp, BinaryOp, Reduction, ConvInput, Padding, Pooling);
 
 impl Wire for Axes {
     fn put(&self, out: &mut Vec<u8>) {
@@ -130,14 +136,32 @@ impl Wire for Axes {
     }
 }
 
-impl Wire for Span {
+macro_rules! stored_by_field {
+    ($($struct:ident { $($field:ident),* })*) => {$(
+        impl Wire for $struct {
+            fn put(&self, out: &mut Vec<u8>) {
+                $(self.$field.put(out);)*
+            }
+
+            fn take(reader: &mut Reader<'_>) -> Parsed<Self> {
+                Ok(Self { $($field: reader.take()?),* })
+            }
+        }
+    )*};
+}
+
+stored_by_field! {
+    Span { axis, start, end }
+    Sliding { stride, dilation, padding }
+    Window { size, stride, padding }
+}
+
+impl Wire for [usize; 2] {
     fn put(&self, out: &mut Vec<u8>) {
-        self.axis.put(out);
-        self.start.put(out);
-        self.end.put(out);
+        self.iter().for_each(|side| side.put(out));
     }
 
     fn take(reader: &mut Reader<'_>) -> Parsed<Self> {
-        Ok(Self { axis: reader.take()?, start: reader.take()?, end: reader.take()? })
+        Ok([reader.take()?, reader.take()?])
     }
 }

@@ -4,14 +4,16 @@ use std::collections::HashSet;
 use std::fmt::Write;
 use std::mem::discriminant;
 
-use gradflow_graph::{BinaryOp, Expr, Graph, Op, Span, Tensor, UnaryOp, shape, tensor};
+use gradflow_graph::{
+    BinaryOp, ConvInput, Expr, Graph, Op, Pooling, Sliding, Span, Tensor, UnaryOp, Window, shape, tensor,
+};
 use gradflow_runtime::{Model, Session};
 
 use crate::{Outcome, reloaded};
 
 pub const FORMAT_1: &[u8] = include_bytes!("../fixtures/format-1.gradflow");
 const FORMAT_1_PREDICTIONS: &str = include_str!("../fixtures/format-1.txt");
-const STORED_OPS: usize = 32;
+const STORED_OPS: usize = 37;
 
 pub fn inputs() -> [(&'static str, Tensor); 3] {
     [
@@ -29,7 +31,19 @@ fn every_op(graph: &Graph, [x, ids, any]: [Expr; 3]) -> Vec<(String, Expr)> {
         (op.name(), (if needs_positives { x } else { x - 1 }).primitive(Op::Unary(op), &[]))
     });
     let binary = BinaryOp::ALL.iter().map(|&op| (op.name(), x.primitive(Op::Binary(op), &[row])));
+    let (image, filters) = (x.reshape([1, -1, 3, 1]), w.reshape([1, 2, 1, 3]));
+    let (sliding, window) =
+        (Sliding::same().stride([1, 2]).dilation([1, 2]), Window::new([1, 2]).stride([2, 1]));
+    let features = image.conv2d(filters, sliding);
     let others = [
+        ("conv", features),
+        (
+            "conv_gradient",
+            image.primitive(Op::ConvGradient(ConvInput::Filters, sliding), &[filters, features]),
+        ),
+        ("max_pool", image.max_pool(window)),
+        ("unpool", image.avg_pool(window).primitive(Op::Unpool(Pooling::Mean, window), &[image])),
+        ("pad", x.pad(-1, 1, 2)),
         ("identity", any.named("carried")),
         ("stop_gradient", x.stop_gradient()),
         ("select", graph.constant::<bool>([true, false, true]).select(x, -1)),

@@ -1,0 +1,122 @@
+use gradflow_kernels::{Factor, Flow, Pool, Product, Routine, Slide, Windows, mix};
+
+use crate::products::{multiplied, transposed};
+use crate::{around, assert_same, float_targets, numbers, run};
+
+/// For each element of the matrix of windows, where it is in the images.
+fn sources(windows: &Windows) -> Vec<Option<usize>> {
+    let (Windows { down, across, channels, .. }, [rows, columns]) = (*windows, windows.matrix());
+    let inside = |slide: Slide, window: usize, tap: usize| {
+        let position = slide.offset + (window * slide.stride) as isize + tap as isize * slide.step;
+        usize::try_from(position).ok().filter(|&position| position < slide.size)
+    };
+    let source = |at: usize| {
+        let (window, tap) = (at / columns, at % columns / channels);
+        let y = inside(down, window / across.count % down.count, tap / across.taps)?;
+        let x = inside(across, window % across.count, tap % across.taps)?;
+        Some(
+            ((window / across.count / down.count * down.size + y) * across.size + x) * channels
+                + at % channels,
+        )
+    };
+    (0..rows * columns).map(source).collect()
+}
+
+fn check_products(windows: Windows, columns: usize) {
+    let ([count, len], images) = (windows.matrix(), numbers(1, windows.image_dims().iter().product()));
+    let matrix: Vec<f64> =
+        sources(&windows).iter().map(|source| source.map_or(0.0, |at| images[at])).collect();
+    for (a, turned, [rows, depth]) in
+        [(transposed(&matrix, count), true, [len, count]), (matrix, false, [count, len])]
+    {
+        let b = numbers(2, depth * columns);
+        let want = multiplied(&a, &b, [rows, depth, columns]);
+        for target in float_targets() {
+            let got = run(target, &[&images, &b], &[want.len()], |builder, from, to| {
+                let left = Factor { slot: from[0], transposed: turned, batched: false };
+                let right = Factor { slot: from[1], transposed: false, batched: false };
+                builder.matmul(
+                    Product { batch: 1, rows, depth, columns, left, right, windows: Some(windows) },
+                    to[0],
+                );
+            });
+            assert_same(&got[0], &want, (target, windows, turned));
+        }
+    }
+}
+
+#[test]
+fn products_with_any_windows() {
+    for case in 0..300 {
+        let below = |what: u64, bound: u64| (mix(mix(case, 0), what) % bound) as usize;
+        let slide = |first: u64| Slide {
+            size: 1 + below(first, 9),
+            count: 1 + below(first + 1, 9),
+            taps: 1 + below(first + 2, 4),
+            offset: below(first + 3, 7) as isize - 4,
+            stride: 1 + below(first + 4, 3),
+            step: [1, 1, -1, 2, -3][below(first + 5, 5)],
+        };
+        let channels = 1 + case as usize % 35;
+        check_products(
+            Windows { images: 1 + below(20, 2), down: slide(0), across: slide(10), channels },
+            1 + below(21, 20),
+        );
+    }
+}
+
+#[test]
+fn products_with_windows_in_several_pieces() {
+    let same = |size| Slide { size, count: size, taps: 3, offset: -1, stride: 1, step: 1 };
+    check_products(Windows { images: 3, down: same(11), across: same(13), channels: 85 }, 17);
+    check_products(Windows { images: 12, down: same(41), across: same(43), channels: 1 }, 3);
+}
+
+fn check_pools(windows: Windows) {
+    let (sources, [_, len], channels) = (sources(&windows), windows.matrix(), windows.channels);
+    let lens = [windows.image_dims(), windows.window_dims()].map(|dims| dims.iter().product::<usize>());
+    // Every count of taps up to 3 × 3 divides these, so that the means are exact.
+    let [images, pooled] = lens.map(|len| numbers(1, len).iter().map(|x| x * 36.0).collect::<Vec<_>>());
+    let mut guide = numbers(2, lens[0]);
+    guide[lens[0] / 2] = f64::NAN;
+
+    let mut want = [lens[1], lens[0], lens[1], lens[0]].map(|len| vec![0.0; len]);
+    for at in 0..lens[1] {
+        let row = &sources[at / channels * len..][..len];
+        let taps: Vec<usize> = row[at % channels..].iter().step_by(channels).flatten().copied().collect();
+        let largest = *taps.iter().rev().max_by(|&&a, &&b| guide[a].total_cmp(&guide[b])).unwrap();
+        want[0][at] = images[largest];
+        want[1][largest] += pooled[at];
+        for &tap in &taps {
+            want[2][at] += images[tap] / taps.len() as f64;
+            want[3][tap] += pooled[at] / taps.len() as f64;
+        }
+    }
+    for target in float_targets() {
+        let got =
+            run(target, &[&images, &pooled, &guide], &want.each_ref().map(Vec::len), |builder, from, to| {
+                for (at, &to) in to.iter().enumerate() {
+                    let pool = Box::new(Pool { windows, flow: [Flow::Gather, Flow::Spread][at % 2] });
+                    builder.routine(Routine::Pool {
+                        from: from[at % 2],
+                        guide: (at < 2).then_some(from[2]),
+                        to,
+                        pool,
+                    });
+                }
+            });
+        got.iter().zip(&want).for_each(|(got, want)| assert_same(got, want, (target, windows)));
+    }
+}
+
+#[test]
+fn pools_at_every_vector_boundary() {
+    let slides = [(7, 3, 2, 0, 2), (6, 3, 2, 0, 2), (5, 5, 3, -1, 1), (8, 3, 1, 0, 3), (1, 1, 3, -1, 2)]
+        .map(|(size, count, taps, offset, stride)| Slide { size, count, taps, offset, stride, step: 1 });
+    for channels in (1..=5).chain(around(&[8, 16, 32, 64])) {
+        for (at, down) in slides.into_iter().enumerate() {
+            check_pools(Windows { images: 2, down, across: slides[(at + channels) % 5], channels });
+        }
+    }
+    check_pools(Windows { images: 150, down: slides[1], across: slides[1], channels: 17 });
+}

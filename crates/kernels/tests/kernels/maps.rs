@@ -1,0 +1,125 @@
+use gradflow_kernels::{Binary, Instruction, Reduction, Source, Spans, Unary};
+
+use crate::{around, assert_same, float_targets, numbers, run, targets};
+
+fn every_spans() -> [Spans; 8] {
+    std::array::from_fn(|bits| Spans([0, 1, 2].map(|dim| bits >> dim & 1 == 1)))
+}
+
+fn len(spans: Spans, dims: [usize; 3]) -> usize {
+    (0..3).map(|dim| if spans[dim] { dims[dim] } else { 1 }).product()
+}
+
+/// Where the point at `flat` of the whole space is in a buffer with these spans.
+fn place(spans: Spans, dims: [usize; 3], flat: usize) -> usize {
+    let point = [flat / dims[2] / dims[1], flat / dims[2] % dims[1], flat % dims[2]];
+    (0..3).filter(|&dim| spans[dim]).fold(0, |at, dim| at * dims[dim] + point[dim])
+}
+
+/// Adds up a broadcast of each kind, stores that, and reduces it in each way along each set of dimensions.
+fn check_space(dims: [usize; 3]) {
+    let inputs = every_spans().map(|spans| numbers(len(spans, dims) as u64, len(spans, dims)));
+    let sum_at =
+        |flat| every_spans().iter().zip(&inputs).map(|(&spans, input)| input[place(spans, dims, flat)]).sum();
+    let sums: Vec<f64> = (0..len(Spans::ALL, dims)).map(sum_at).collect();
+
+    let ways: [(_, _, fn(f64, f64) -> f64); 3] = [
+        (Reduction::Sum, 0.0, |a, b| a + b),
+        (Reduction::Max, f64::MIN, f64::max),
+        (Reduction::Min, f64::MAX, f64::min),
+    ];
+    let (mut reductions, mut want) = (Vec::new(), vec![sums.clone()]);
+    for (how, neutral, combine) in ways {
+        for &spans in &every_spans()[..7] {
+            let totals = want.push_mut(vec![neutral; len(spans, dims)]);
+            for (flat, &sum) in sums.iter().enumerate() {
+                totals[place(spans, dims, flat)] = combine(totals[place(spans, dims, flat)], sum);
+            }
+            reductions.push((how, spans));
+        }
+    }
+
+    let lens: Vec<usize> = want.iter().map(Vec::len).collect();
+    for target in targets() {
+        let got = run(target, &inputs.each_ref().map(Vec::as_slice), &lens, |builder, from, to| {
+            let mut sources =
+                from.iter().zip(every_spans()).map(|(&slot, spans)| Source::Buffer(slot, spans));
+            let mut code = vec![Instruction::Load(sources.next().unwrap())];
+            code.extend(sources.map(|source| Instruction::Binary(Binary::Add, source)));
+            code.push(Instruction::Store(to[0]));
+            code.extend(
+                reductions
+                    .iter()
+                    .zip(&to[1..])
+                    .map(|(&(how, spans), &to)| Instruction::Reduce(how, to, spans)),
+            );
+            builder.map(target.1, dims, &code);
+        });
+        got.iter()
+            .zip(&want)
+            .enumerate()
+            .for_each(|(at, (got, want))| assert_same(got, want, (target, dims, at)));
+    }
+}
+
+#[test]
+fn broadcasts_and_reductions_at_every_tile_boundary() {
+    for columns in (1..=18).chain(around(&[24, 32, 48, 64, 96, 128, 192, 256, 320])) {
+        for rows in [1, 2, 3, 4, 5, 7, 8, 9, 13] {
+            check_space([1 + (rows + columns) % 2, rows, columns]);
+        }
+    }
+}
+
+#[test]
+fn broadcasts_and_reductions_across_blocks() {
+    for dims in [[1, 1, 16_385], [1, 513, 33], [1, 65, 2049], [513, 2, 17], [65, 70, 5], [2, 1100, 1]] {
+        check_space(dims);
+    }
+}
+
+#[test]
+fn each_instruction_keeps_nan_and_infinity_where_they_belong() {
+    let special = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 0.0, 1.0, -2.0, 4.0];
+    let bit = |holds: bool| f64::from(u8::from(holds));
+    let or_nan = |a: f64, b: f64, result: f64| if a.is_nan() || b.is_nan() { f64::NAN } else { result };
+    let binary: [(Binary, &dyn Fn(f64, f64) -> f64); 13] = [
+        (Binary::Add, &|a, b| a + b),
+        (Binary::Sub, &|a, b| a - b),
+        (Binary::Mul, &|a, b| a * b),
+        (Binary::Div, &|a, b| a / b),
+        (Binary::Pow, &f64::powf),
+        (Binary::Max, &|a, b| or_nan(a, b, a.max(b))),
+        (Binary::Min, &|a, b| or_nan(a, b, a.min(b))),
+        (Binary::MulOrZero, &|a, b| if a == 0.0 { 0.0 } else { a * b }),
+        (Binary::Gate, &|a, b| if b > 0.0 { a } else { 0.0 }),
+        (Binary::Equal, &|a, b| bit(a == b)),
+        (Binary::NotEqual, &|a, b| bit(a != b)),
+        (Binary::Less, &|a, b| bit(a < b)),
+        (Binary::LessEqual, &|a, b| bit(a <= b)),
+    ];
+    let (across, count) = (special.repeat(7), 49);
+    let down: Vec<f64> = special.iter().flat_map(|&x| [x; 7]).collect();
+    for (target, (op, formula)) in float_targets().flat_map(|target| binary.map(|op| (target, op))) {
+        let got = run(target, &[&across, &down, &special], &[count; 5], |builder, from, to| {
+            let (a, mut code) = (Source::full(from[0]), Vec::new());
+            let operands = [Source::full(from[1]), Source::Buffer(from[2], Spans([true, true, false]))];
+            let forms =
+                operands.into_iter().flat_map(|b| [Instruction::Binary(op, b), Instruction::Reversed(op, b)]);
+            for (form, &to) in forms.zip(to) {
+                code.extend([Instruction::Load(a), form, Instruction::Store(to)]);
+            }
+            code.extend([Instruction::Load(a), Instruction::Save(3), Instruction::Unary(Unary::Relu)]);
+            code.extend([Instruction::Select(operands[1], Source::Temp(3)), Instruction::Store(to[4])]);
+            builder.map(target.1, [1, 7, 7], &code);
+        });
+        let each = |f: &dyn Fn(f64, f64) -> f64| {
+            across.iter().zip(&down).map(|(&a, &b)| f(a, b)).collect::<Vec<_>>()
+        };
+        for pair in got[..4].chunks(2) {
+            assert_same(&pair[0], &each(formula), (target, op));
+            assert_same(&pair[1], &each(&|a, b| formula(b, a)), (target, op, "reversed"));
+        }
+        assert_same(&got[4], &each(&|a, b| if a <= 0.0 { a } else { b }), (target, "select"));
+    }
+}

@@ -1,0 +1,152 @@
+//! Convolutions, as products with a matrix of windows, and pooling.
+
+use std::sync::Arc;
+
+use gradflow_graph::{ConvInput, Sliding, Window};
+use gradflow_kernels::{CopyAxis, Flow, Pool, Slide, Strided, Windows};
+
+use super::Sized;
+use crate::ir::{Id, Ir, Kind, MatMul};
+
+/// Shape inference has accepted the ranks by now.
+fn windows(images: &[usize], taps: [usize; 2], sliding: Sliding) -> Result<Windows, String> {
+    let slide = |axis: usize| {
+        let (size, taps) = (images[axis + 1], taps[axis]);
+        sliding.place(axis, size, taps).map(|placement| Slide {
+            size,
+            count: placement.count,
+            taps,
+            offset: -(placement.before as isize),
+            stride: sliding.stride[axis],
+            step: sliding.dilation[axis] as isize,
+        })
+    };
+    Ok(Windows { images: images[0], down: slide(0)?, across: slide(1)?, channels: images[3] })
+}
+
+/// With a `guide`, each window stands for the tap where that is largest; without, for its mean.
+pub(super) fn pool(
+    ir: &mut Ir,
+    (flow, window): (Flow, Window),
+    images: &[usize],
+    values: Id,
+    guide: Option<Id>,
+) -> Result<Id, String> {
+    let windows = windows(images, window.size, window.sliding())?;
+    let dims = if flow == Flow::Gather { windows.window_dims() } else { windows.image_dims() };
+    let inputs: Vec<Id> = [values].into_iter().chain(guide).collect();
+    Ok(ir.add(Kind::Pool(Arc::new(Pool { windows, flow })), &inputs, ir[values].elem, dims.iter().product()))
+}
+
+/// A convolution or, given the gradient for its result, the gradient for one of its inputs.
+pub(super) fn conv(
+    ir: &mut Ir,
+    sliding: Sliding,
+    [images, filters]: [&Sized; 2],
+    gradient: Option<(ConvInput, Id)>,
+) -> Result<Id, String> {
+    let windows = windows(&images.dims, [filters.dims[0], filters.dims[1]], sliding)?;
+    let outputs = filters.dims[3];
+    Ok(match gradient {
+        None => product(ir, windows, false, [images.id(), filters.id()], outputs),
+        Some((ConvInput::Filters, gradient)) => product(ir, windows, true, [images.id(), gradient], outputs),
+        Some((ConvInput::Images, gradient)) => {
+            gradient_for_images(ir, windows, [gradient, filters.id()], outputs)
+        }
+    })
+}
+
+/// The matrix of windows, or its transpose, times a matrix with this many columns.
+fn product(ir: &mut Ir, windows: Windows, transposed: bool, factors: [Id; 2], columns: usize) -> Id {
+    let [count, len] = windows.matrix();
+    let (rows, depth) = if transposed { (len, count) } else { (count, len) };
+    let product =
+        MatMul { batch: 1, rows, depth, columns, transposed: [transposed, false], batched: [false; 2] };
+    let is_each_pixel =
+        |slide: Slide| (slide.taps, slide.offset, slide.stride, slide.count) == (1, 0, 1, slide.size);
+    let kind = match is_each_pixel(windows.down) && is_each_pixel(windows.across) {
+        true => Kind::MatMul(product),
+        false => Kind::WindowProduct(product, Arc::new(windows)),
+    };
+    ir.add(kind, &factors, ir[factors[1]].elem, rows * columns)
+}
+
+/// The pixels along one axis that are a whole number of strides from `first`. They all meet the same taps.
+struct Phase {
+    first: usize,
+    first_tap: usize,
+    tap_step: usize,
+    /// For each of the pixels, the windows that it is in.
+    backward: Slide,
+}
+
+fn phases(slide: Slide) -> impl Iterator<Item = Phase> {
+    let stride = slide.stride as isize;
+    (0..slide.stride.min(slide.size)).filter_map(move |first| {
+        let distance = |tap: usize| first as isize - slide.position(0, tap);
+        let taps: Vec<usize> = (0..slide.taps).filter(|&tap| distance(tap) % stride == 0).collect();
+        let (first_tap, tap_step) = (*taps.first()?, taps.get(1).map_or(1, |second| second - taps[0]));
+        let backward = Slide {
+            size: slide.count,
+            count: (slide.size - first).div_ceil(slide.stride),
+            taps: taps.len(),
+            offset: distance(first_tap) / stride,
+            stride: 1,
+            step: -(tap_step as isize) * slide.step / stride,
+        };
+        Some(Phase { first, first_tap, tap_step, backward })
+    })
+}
+
+/// A convolution of the gradient for each phase, so that strides cost no multiplications by zero.
+fn gradient_for_images(ir: &mut Ir, windows: Windows, [gradient, filters]: [Id; 2], outputs: usize) -> Id {
+    let Windows { images, down, across, channels } = windows;
+    let (elem, len, line) =
+        (ir[gradient].elem, windows.image_dims().iter().product(), across.size * channels);
+    let (mut parts, mut layouts) = (Vec::new(), Vec::new());
+    for y in phases(down) {
+        for x in phases(across) {
+            let backward = Windows { images, down: y.backward, across: x.backward, channels: outputs };
+            let tap = channels * outputs;
+            let turn = Strided {
+                from_start: (y.first_tap * across.taps + x.first_tap) * tap,
+                to_start: 0,
+                axes: vec![
+                    CopyAxis {
+                        size: y.backward.taps,
+                        from: y.tap_step * across.taps * tap,
+                        to: x.backward.taps * tap,
+                    },
+                    CopyAxis { size: x.backward.taps, from: x.tap_step * tap, to: tap },
+                    CopyAxis { size: outputs, from: 1, to: channels },
+                    CopyAxis { size: channels, from: outputs, to: 1 },
+                ],
+            };
+            let turned =
+                ir.add(Kind::Assemble([turn].into()), &[filters], elem, backward.matrix()[1] * channels);
+            parts.push(product(ir, backward, false, [gradient, turned], channels));
+            let part_line = x.backward.count * channels;
+            layouts.push(Strided {
+                from_start: 0,
+                to_start: y.first * line + x.first * channels,
+                axes: vec![
+                    CopyAxis { size: images, from: y.backward.count * part_line, to: down.size * line },
+                    CopyAxis { size: y.backward.count, from: part_line, to: down.stride * line },
+                    CopyAxis { size: x.backward.count, from: channels, to: across.stride * channels },
+                    CopyAxis { size: channels, from: 1, to: 1 },
+                ],
+            });
+        }
+    }
+    if parts.iter().map(|&part| ir[part].len).sum::<usize>() < len {
+        parts.insert(0, ir.filled(0.0, elem, 1));
+        layouts.insert(
+            0,
+            Strided { from_start: 0, to_start: 0, axes: vec![CopyAxis { size: len, from: 0, to: 1 }] },
+        );
+    }
+    match parts[..] {
+        [only] if ir[only].len == len => only,
+        _ => ir.add(Kind::Assemble(layouts.into()), &parts, elem, len),
+    }
+}
