@@ -1,0 +1,65 @@
+use std::path::PathBuf;
+
+use gradflow_runtime::write_atomically;
+
+use super::pace::Pace;
+use crate::{Callback, History, Progress, Result};
+
+/// Keeps the [`History`] in a CSV file, with a line for each epoch. Add it after callbacks that record.
+///
+/// The file is replaced as a whole, so after a resume it holds each epoch once.
+#[derive(Debug, Clone)]
+#[must_use = "pass it to `Fit::callback`"]
+pub struct CsvLog {
+    path: PathBuf,
+    pace: Pace,
+}
+
+impl CsvLog {
+    /// A log at this path.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), pace: Pace::default() }
+    }
+
+    fn write(&self, history: &History) -> Result<()> {
+        // A run that fails at once must not wipe out the log of an earlier one.
+        if history.epochs() > 0 {
+            write_atomically(&self.path, history.to_csv().as_bytes())?;
+        }
+        Ok(())
+    }
+}
+
+impl Callback for CsvLog {
+    fn after_epoch(&mut self, progress: &mut Progress<'_>) -> Result<()> {
+        if self.pace.is_due() { self.write(&progress.history) } else { Ok(()) }
+    }
+
+    fn finish(&mut self, progress: &mut Progress<'_>) -> Result<()> {
+        self.write(&progress.history)
+    }
+}
+
+impl History {
+    /// A header and a line for each epoch, from 1. Numbers keep all their digits, and NaN is an empty cell.
+    pub fn to_csv(&self) -> String {
+        let mut text = self.iter().fold("epoch".to_owned(), |line, (name, _)| line + "," + &text_cell(name));
+        for epoch in 0..self.epochs() {
+            text += &format!("\n{}", epoch + 1);
+            for value in self.iter().map(|(_, values)| values[epoch]) {
+                text += &if value.is_nan() { ",".into() } else { format!(",{value:?}") };
+            }
+        }
+        text + "\n"
+    }
+}
+
+fn text_cell(text: &str) -> String {
+    // A spreadsheet would run these as formulas.
+    let guard = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
+    if text.contains([',', ';', '"', '\n', '\r']) {
+        format!("\"{guard}{}\"", text.replace('"', "\"\""))
+    } else {
+        format!("{guard}{text}")
+    }
+}

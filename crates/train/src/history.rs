@@ -1,0 +1,126 @@
+//! Scores, and their course over epochs.
+
+use std::fmt;
+
+/// Comes before the names of the scores on validation data.
+pub(crate) const VALIDATION: &str = "validation_";
+
+/// The loss and the metrics on one set of data. It prints as `loss 0.0712, accuracy 0.9780`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Scores {
+    /// The mean loss of a row.
+    pub loss: f64,
+    pub(crate) metrics: Vec<(String, f64)>,
+}
+
+impl Scores {
+    /// The score of this name, such as `"accuracy"`.
+    pub fn get(&self, name: &str) -> Option<f64> {
+        self.iter().find_map(|(known, value)| (known == name).then_some(value))
+    }
+
+    /// The loss, then each metric.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, f64)> {
+        let metrics = self.metrics.iter().map(|(name, value)| (name.as_str(), *value));
+        [("loss", self.loss)].into_iter().chain(metrics)
+    }
+}
+
+impl fmt::Display for Scores {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&summary(self.iter()))
+    }
+}
+
+pub(crate) fn summary<'a>(scores: impl Iterator<Item = (&'a str, f64)>) -> String {
+    let entry = |(name, value): (&str, f64)| match value.abs() {
+        0.0 | 1e-3..1e6 => format!("{name} {value:.4}"),
+        _ => format!("{name} {value:.3e}"),
+    };
+    scores.map(entry).collect::<Vec<_>>().join(", ")
+}
+
+/// Named series with a value for each epoch.
+///
+/// | series | holds |
+/// |---|---|
+/// | `loss` | the mean over the training rows, each as its step saw it |
+/// | `validation_loss`, `validation_accuracy`, ... | the loss and the metrics on the validation data |
+/// | `accuracy`, ... | without validation data, the metrics on the training rows after the epoch |
+/// | any other | what a callback [recorded](crate::Progress::record), and NaN where it did not |
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct History {
+    pub(crate) epochs: usize,
+    pub(crate) series: Vec<(String, Vec<f64>)>,
+}
+
+impl History {
+    /// The number of epochs, those before a resume included.
+    pub fn epochs(&self) -> usize {
+        self.epochs
+    }
+
+    /// The training loss of each epoch.
+    pub fn loss(&self) -> &[f64] {
+        self.get("loss").unwrap_or_default()
+    }
+
+    /// The series of this name.
+    pub fn get(&self, name: &str) -> Option<&[f64]> {
+        self.iter().find_map(|(known, values)| (known == name).then_some(values))
+    }
+
+    /// The value of a series in the last epoch.
+    pub fn last(&self, name: &str) -> Option<f64> {
+        self.get(name)?.last().copied()
+    }
+
+    /// Each series, in the order in which they began.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &[f64])> {
+        self.series.iter().map(|(name, values)| (name.as_str(), values.as_slice()))
+    }
+
+    /// Each series' value in the last epoch.
+    pub(crate) fn latest(&self) -> impl Iterator<Item = (&str, f64)> {
+        self.iter().filter_map(|(name, values)| Some((name, *values.last()?)))
+    }
+
+    pub(crate) fn push(&mut self, entries: Vec<(String, f64)>) {
+        self.epochs += 1;
+        self.series.iter_mut().for_each(|(_, values)| values.push(f64::NAN));
+        entries.iter().for_each(|(name, value)| self.record(name, *value));
+    }
+
+    pub(crate) fn record(&mut self, name: &str, value: f64) {
+        let at = self.series.iter().position(|(known, _)| known == name).unwrap_or_else(|| {
+            self.series.push((name.into(), vec![f64::NAN; self.epochs]));
+            self.series.len() - 1
+        });
+        if let Some(last) = self.series[at].1.last_mut() {
+            *last = value;
+        }
+    }
+
+    /// The losses against the epoch, with a panel beside them for each other series.
+    #[cfg(feature = "plot")]
+    pub fn plot(&self) -> gradflow_plot::Figure {
+        let mut panels: Vec<(&str, Vec<_>)> = Vec::new();
+        for (name, values) in self.iter() {
+            let (score, side) =
+                name.strip_prefix(VALIDATION).map_or((name, "training"), |rest| (rest, "validation"));
+            match panels.iter_mut().find(|(known, _)| *known == score) {
+                Some((_, lines)) => lines.push((side, values)),
+                None => panels.push((score, vec![(side, values)])),
+            }
+        }
+        let panel = |(score, lines)| gradflow_plot::loss_curves(lines).y_label(score);
+        gradflow_plot::panels(panels.into_iter().map(panel))
+    }
+}
+
+/// The last epoch, as in `epoch 5: loss 0.0712, validation_loss 0.0954`.
+impl fmt::Display for History {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "epoch {}: {}", self.epochs, summary(self.latest()))
+    }
+}

@@ -1,0 +1,108 @@
+//! The loop over epochs.
+
+use gradflow_runtime::Epoch;
+
+use crate::divergence::{self, Batches, Stage};
+use crate::error::require;
+use crate::fit::shuffled;
+use crate::history::VALIDATION;
+use crate::trainer::{Bound, SCORING_BATCH, mean_by_rows};
+use crate::{Callback, Data, Fit, History, Progress, Result, Trainer};
+
+/// What stays the same from epoch to epoch.
+pub(crate) struct Run<'a> {
+    pub(crate) training: Bound<'a>,
+    pub(crate) validation: Option<Bound<'a>>,
+    pub(crate) batch_size: usize,
+    pub(crate) shuffles: bool,
+}
+
+pub(crate) fn fit(trainer: &mut Trainer, data: &Data<'_>, settings: Fit<'_>) -> Result<History> {
+    let Fit { epochs, batch_size, shuffles, split, shows_progress, mut callbacks, .. } = settings;
+    require!(batch_size > 0, "the batch size must be at least 1");
+    let (training, validation) = split.bind(trainer, data)?;
+    let run = Run { training, validation, batch_size, shuffles };
+    if shows_progress {
+        #[cfg(feature = "progress")]
+        callbacks.push(Box::new(crate::callbacks::Bar::new(epochs)));
+    }
+
+    let mut progress = Progress::new(trainer);
+    #[cfg(feature = "checkpoint")]
+    let (checkpoints, mut saved) = settings.checkpoints.open(&run, &mut progress, &callbacks)?;
+    #[cfg(not(feature = "checkpoint"))]
+    let mut saved = Vec::<crate::CallbackState>::new();
+    for callback in &mut callbacks {
+        let own = callback.save().and_then(|own| saved.iter().position(|state| state.name == own.name));
+        callback.start(&mut progress, own.map(|at| saved.remove(at).tensors))?;
+    }
+
+    let mut train = || {
+        while progress.history.epochs() < epochs && !progress.is_stopping() {
+            run.epoch(progress.trainer, &mut progress.history)?;
+            callbacks.iter_mut().try_for_each(|callback| callback.after_epoch(&mut progress))?;
+            #[cfg(feature = "checkpoint")]
+            if let Some(checkpoints) = &checkpoints {
+                let is_last = progress.history.epochs() == epochs || progress.is_stopping();
+                checkpoints.write_if_due(is_last, &mut progress, &callbacks)?;
+            }
+        }
+        Ok(())
+    };
+    let trained = train();
+    // Every callback finishes whatever happened, so that logs are whole and the best weights come back.
+    let finish = |outcome: Result<()>, callback: &mut Box<dyn Callback + '_>| {
+        outcome.and(callback.finish(&mut progress))
+    };
+    callbacks.iter_mut().fold(trained, finish)?;
+    Ok(progress.history)
+}
+
+impl Run<'_> {
+    /// Trains for one epoch and records its scores, or fails and changes nothing.
+    fn epoch(&self, trainer: &mut Trainer, history: &mut History) -> Result<()> {
+        let mut before = trainer.clone();
+        let scored =
+            self.train(trainer, &mut before, history).and_then(|loss| self.score(trainer, loss, history));
+        scored.map(|scores| history.push(scores)).inspect_err(|_| *trainer = before)
+    }
+
+    fn train(&self, trainer: &mut Trainer, before: &mut Trainer, history: &History) -> Result<f64> {
+        let draw = trainer.session.get(trainer.shuffles)?.item::<i64>()?.wrapping_add(1);
+        trainer.session.set(trainer.shuffles, draw)?;
+        let (Bound { feeds, rows }, seed) = (&self.training, trainer.session.seed());
+        let order = || if self.shuffles { shuffled(rows, seed, draw as u64) } else { rows.clone() };
+
+        let epoch = Epoch::batches_of(self.batch_size).rows(order());
+        let (_, losses) = trainer.session.run_epoch((trainer.step, trainer.loss), feeds, &epoch)?;
+        let loss = mean_by_rows(&losses.to_vec()?, self.batch_size, rows.len());
+        if loss.is_finite() && trainer.session.stayed_finite_since(&mut before.session)? {
+            return Ok(loss);
+        }
+        let batches = Batches { stage: Stage::Training, feeds, rows: &order(), size: self.batch_size };
+        Err(divergence::explain(before.clone(), &batches, history)?.into())
+    }
+
+    /// The epoch's entries in the history.
+    fn score(&self, trainer: &mut Trainer, loss: f64, history: &History) -> Result<Vec<(String, f64)>> {
+        let mut entries = vec![("loss".to_owned(), loss)];
+        if let Some(validation) = &self.validation {
+            let (loss, seen) = trainer.score_loss(validation)?;
+            if !loss.is_finite() {
+                let batches = Batches {
+                    stage: Stage::Validation,
+                    feeds: &validation.feeds,
+                    rows: &validation.rows,
+                    size: SCORING_BATCH,
+                };
+                return Err(divergence::explain(trainer.clone(), &batches, history)?.into());
+            }
+            let scores = trainer.scores(loss, &seen)?;
+            entries.extend(scores.iter().map(|(name, value)| (format!("{VALIDATION}{name}"), value)));
+        } else if !trainer.task.metrics.is_empty() {
+            let (loss, seen) = trainer.score_loss(&self.training)?;
+            entries.extend(trainer.scores(loss, &seen)?.metrics);
+        }
+        Ok(entries)
+    }
+}

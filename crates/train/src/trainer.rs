@@ -1,0 +1,142 @@
+//! A model with its session, and passes over data.
+
+use std::fmt;
+
+use gradflow_graph::{Expr, Feed, Mode, Tensor, Values, Variable};
+use gradflow_runtime::{Epoch, Model, Session};
+
+use crate::error::{invalid, require};
+use crate::{Data, Fit, History, Result, Scores, Task, TrainError, run};
+
+/// Rows in each batch when nothing is learned: enough to fill the kernels, few enough to stay in cache.
+pub(crate) const SCORING_BATCH: usize = 256;
+
+/// Trains, scores and runs a model. [`Task::minimize`] makes one.
+///
+/// A clone has its own weights and shares the compiled plans. Clone it and call `session.reset(seed)`
+/// for each member of an ensemble or each fold.
+#[derive(Clone)]
+pub struct Trainer {
+    /// Holds the weights and the optimizer's state. Use it to read, set or save them.
+    pub session: Session,
+    pub(crate) task: Task,
+    pub(crate) weights: Option<Expr>,
+    pub(crate) loss: Expr,
+    pub(crate) step: Expr,
+    /// Counts epochs in the session, so that a later `fit` does not repeat the orders of an earlier one.
+    pub(crate) shuffles: Variable,
+}
+
+/// Data that is checked and bound to placeholders.
+pub(crate) struct Bound<'a> {
+    pub(crate) feeds: Vec<Feed<'a>>,
+    pub(crate) rows: Vec<usize>,
+}
+
+impl Trainer {
+    /// Trains on `data`, from the session's present state, and gives each epoch's scores.
+    ///
+    /// An epoch that fails is undone. A NaN or an infinity in the loss or the weights is such a failure:
+    /// see [`Divergence`](crate::Divergence).
+    pub fn fit<'a>(&mut self, data: impl Into<Data<'a>>, settings: Fit<'_>) -> Result<History> {
+        run::fit(self, &data.into(), settings)
+    }
+
+    /// The loss and the metrics over all of `data`, with layers such as dropout off.
+    pub fn evaluate<'a>(&mut self, data: impl Into<Data<'a>>) -> Result<Scores> {
+        let data = data.into();
+        let bound = self.bind(&data, data.checked_rows()?, data.checked_weights()?)?;
+        let (loss, seen) = self.score_loss(&bound)?;
+        self.scores(loss, &seen)
+    }
+
+    /// The task's output for each row of `features`, with layers such as dropout off.
+    pub fn predict<'a>(&mut self, features: impl Into<Values<'a>>) -> Result<Tensor> {
+        self.predict_with([self.task.input.feed(features)])
+    }
+
+    /// [`predict`](Self::predict) for a model with several inputs, each of which is fed here.
+    pub fn predict_with<'a>(&mut self, feeds: impl AsRef<[Feed<'a>]>) -> Result<Tensor> {
+        let (feeds, output) = (feeds.as_ref(), self.task.output);
+        if feeds.iter().any(|feed| feed.values.dims().first() == Some(&0)) {
+            return Ok(self.session.eval_in(Mode::Predicting, output, feeds)?);
+        }
+        // Cut into batches, a lone sample would be reported in the shape of its first batch.
+        for feed in feeds {
+            let (node, dims) = (self.session.graph().resolve(feed.target)?, feed.values.dims());
+            let (name, shape) = (node.name(), &node.output.shape);
+            require!(
+                shape.rank().is_none_or(|rank| rank == dims.len()),
+                "`{name}` has shape {shape}, but was given {dims:?}; even one sample needs the axis of rows"
+            );
+        }
+        Ok(self.session.run_epoch(output, feeds, &Epoch::batches_of(SCORING_BATCH).mode(Mode::Predicting))?)
+    }
+
+    /// What [`predict`](Self::predict) does now, as a model to save or to share between threads.
+    ///
+    /// Its input is named as the placeholder is, and its output `"output"`. For more of either, call
+    /// [`Model::new`].
+    pub fn model(&mut self) -> Result<Model> {
+        let Task { input, output, .. } = self.task;
+        Ok(Model::new(&mut self.session, [(input.name()?.as_str(), input)], [("output", output)])?)
+    }
+
+    /// The node that [`predict`](Self::predict) computes.
+    pub fn output(&self) -> Expr {
+        self.task.output
+    }
+
+    /// Scales the weights to a mean of 1 over `rows`, so that their size does not act as a learning rate.
+    pub(crate) fn bind<'a>(
+        &self,
+        data: &'a Data<'_>,
+        rows: Vec<usize>,
+        weights: Option<Vec<f64>>,
+    ) -> Result<Bound<'a>> {
+        let mut feeds = vec![self.task.input.feed(&data.features), self.task.targets.feed(&data.targets)];
+        feeds.extend(data.extra.iter().map(|feed| feed.target.feed(&feed.values)));
+        if let Some(weights) = weights {
+            let node = self.weights.ok_or_else(|| {
+                invalid!("weights need a loss for each row; give `Task::new` the losses without `.mean()`")
+            })?;
+            let mean: f64 = rows.iter().map(|&row| weights[row] / rows.len() as f64).sum();
+            require!(mean > 0.0, "the weights of all {} rows are 0", rows.len());
+            let scaled: Vec<f64> = weights.iter().map(|weight| weight / mean).collect();
+            feeds.push(node.feed(Values::from(scaled).to_tensor(node.dtype()?)?));
+        }
+        Ok(Bound { feeds, rows })
+    }
+
+    /// The loss, and the targets and outputs if there are metrics to read them.
+    pub(crate) fn score_loss(&mut self, data: &Bound<'_>) -> Result<(f64, Vec<Tensor>)> {
+        let seen =
+            if self.task.metrics.is_empty() { vec![] } else { vec![self.task.targets, self.task.output] };
+        let epoch = Epoch::batches_of(SCORING_BATCH).mode(Mode::Predicting).rows(data.rows.clone());
+        let (losses, seen) = self.session.run_epoch((self.loss, seen), &data.feeds, &epoch)?;
+        Ok((mean_by_rows(&losses.to_vec()?, SCORING_BATCH, data.rows.len()), seen))
+    }
+
+    pub(crate) fn scores(&self, loss: f64, seen: &[Tensor]) -> Result<Scores> {
+        let mut metrics = Vec::new();
+        for metric in &self.task.metrics {
+            match metric.compute(&seen[0], &seen[1]) {
+                Ok(value) => metrics.push((metric.name(), value)),
+                Err(cause) => return Err(TrainError::Metric { name: metric.name(), cause: cause.into() }),
+            }
+        }
+        Ok(Scores { loss, metrics })
+    }
+}
+
+/// The mean over rows, from the means of batches of which the last may be short.
+pub(crate) fn mean_by_rows(batch_means: &[f64], batch_size: usize, rows: usize) -> f64 {
+    let total = |(batch, mean): (usize, &f64)| mean * batch_size.min(rows - batch * batch_size) as f64;
+    batch_means.iter().enumerate().map(total).sum::<f64>() / rows as f64
+}
+
+impl fmt::Debug for Trainer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Trainer").field("output", &self.output()).finish_non_exhaustive()
+    }
+}
