@@ -25,6 +25,9 @@ pub enum Error {
     #[cfg(feature = "datasets")]
     #[error(transparent)]
     Data(#[from] gradflow_datasets::Error),
+    #[cfg(feature = "train")]
+    #[error(transparent)]
+    Train(#[from] gradflow_train::TrainError),
     #[cfg(feature = "plot")]
     #[error(transparent)]
     Plot(#[from] gradflow_plot::Error),

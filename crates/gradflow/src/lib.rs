@@ -26,6 +26,9 @@
 //! | feature | adds |
 //! |---|---|
 //! | `datasets` (default) | toy sets, MNIST, splits and batches |
+//! | `train` (default) | `fit`, metrics and callbacks |
+//! | `progress` (default) | a progress bar while `fit` runs on a terminal |
+//! | `checkpoint` | checkpoints, and weights from other libraries, as safetensors files |
 //! | `npz`, `pickle`, `download` | `.npz` files, `mnist.pkl.gz`, and fetching MNIST |
 //! | `plot`, `gif` | figures, and animated ones |
 
@@ -43,6 +46,8 @@ pub use gradflow_plot as plot;
 pub use gradflow_runtime as runtime;
 pub use gradflow_tensor as tensor;
 pub use gradflow_tensor::ndarray;
+#[cfg(feature = "train")]
+pub use gradflow_train as train;
 
 /// What most programs need: `use gradflow::prelude::*;`
 pub mod prelude {
@@ -57,4 +62,10 @@ pub mod prelude {
     #[cfg(feature = "plot")]
     pub use gradflow_plot as plot;
     pub use gradflow_runtime::{Epoch, Model, Session, Values};
+    #[cfg(feature = "checkpoint")]
+    pub use gradflow_train::{Checkpoint, WeightFile};
+    #[cfg(feature = "train")]
+    pub use gradflow_train::{CsvLog, EarlyStopping, TensorBoard, after_epoch};
+    #[cfg(feature = "train")]
+    pub use gradflow_train::{Data, Fit, History, Task, Trainer, metrics};
 }

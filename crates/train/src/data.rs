@@ -31,7 +31,8 @@ pub struct Data<'a> {
 }
 
 impl<'a> Data<'a> {
-    /// Arrays of any number type and rank, with a row for each sample along the first axis.
+    /// Arrays of any number type and rank, with a row for each sample along the first axis. Targets of one
+    /// column may be `[N]` or `[N, 1]`.
     pub fn new(features: impl Into<Values<'a>>, targets: impl Into<Values<'a>>) -> Self {
         Self {
             features: features.into(),

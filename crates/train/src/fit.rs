@@ -2,10 +2,10 @@
 
 use gradflow_runtime::Epoch;
 
+use crate::bound::Bound;
 use crate::data::check_weights;
 use crate::error::{invalid, require};
 use crate::metrics::classes_of;
-use crate::trainer::Bound;
 use crate::{Callback, Data, Result, Trainer};
 
 /// How [`Trainer::fit`] trains. Unless told otherwise it takes batches of 32 rows, in a new random order

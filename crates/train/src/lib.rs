@@ -34,6 +34,8 @@
 //! | `checkpoint` | `Fit::checkpoint`, `Checkpoint`, `WeightFile` and `save_weights` |
 //! | `plot` | `plot` methods of [`History`], [`metrics::ConfusionMatrix`] and [`metrics::RocCurve`] |
 
+mod bar;
+mod bound;
 mod callbacks;
 mod data;
 mod divergence;
@@ -41,9 +43,11 @@ mod error;
 #[cfg(feature = "checkpoint")]
 mod files;
 mod fit;
+mod folder;
 mod history;
 pub mod metrics;
 mod run;
+mod slow_build;
 mod task;
 mod trainer;
 

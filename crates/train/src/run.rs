@@ -2,12 +2,14 @@
 
 use gradflow_runtime::Epoch;
 
+use crate::bar::Bar;
+use crate::bound::Bound;
 use crate::divergence::{self, Batches, Stage};
 use crate::error::require;
 use crate::fit::shuffled;
 use crate::history::VALIDATION;
-use crate::trainer::{Bound, SCORING_BATCH, mean_by_rows};
-use crate::{Callback, Data, Fit, History, Progress, Result, Trainer};
+use crate::trainer::{SCORING_BATCH, mean_by_rows};
+use crate::{Callback, Data, Fit, History, Progress, Result, Trainer, slow_build};
 
 /// What stays the same from epoch to epoch.
 pub(crate) struct Run<'a> {
@@ -22,14 +24,11 @@ pub(crate) fn fit(trainer: &mut Trainer, data: &Data<'_>, settings: Fit<'_>) -> 
     require!(batch_size > 0, "the batch size must be at least 1");
     let (training, validation) = split.bind(trainer, data)?;
     let run = Run { training, validation, batch_size, shuffles };
-    if shows_progress {
-        #[cfg(feature = "progress")]
-        callbacks.push(Box::new(crate::callbacks::Bar::new(epochs)));
-    }
+    let _watch = slow_build::watch();
 
     let mut progress = Progress::new(trainer);
     #[cfg(feature = "checkpoint")]
-    let (checkpoints, mut saved) = settings.checkpoints.open(&run, &mut progress, &callbacks)?;
+    let (checkpoints, mut saved) = settings.checkpoints.open(&run, epochs, &mut progress, &callbacks)?;
     #[cfg(not(feature = "checkpoint"))]
     let mut saved = Vec::<crate::CallbackState>::new();
     for callback in &mut callbacks {
@@ -38,9 +37,15 @@ pub(crate) fn fit(trainer: &mut Trainer, data: &Data<'_>, settings: Fit<'_>) -> 
     }
 
     let mut train = || {
+        let bar = Bar::new(shows_progress, progress.history.epochs(), epochs);
         while progress.history.epochs() < epochs && !progress.is_stopping() {
             run.epoch(progress.trainer, &mut progress.history)?;
-            callbacks.iter_mut().try_for_each(|callback| callback.after_epoch(&mut progress))?;
+            if !callbacks.is_empty() {
+                bar.aside(|| {
+                    callbacks.iter_mut().try_for_each(|callback| callback.after_epoch(&mut progress))
+                })?;
+            }
+            bar.show(&progress.history);
             #[cfg(feature = "checkpoint")]
             if let Some(checkpoints) = &checkpoints {
                 let is_last = progress.history.epochs() == epochs || progress.is_stopping();

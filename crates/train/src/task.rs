@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gradflow_graph::{Expr, Shape, TensorType, composite, shape};
+use gradflow_graph::{Expr, Shape, composite};
 use gradflow_nn::Losses;
 use gradflow_optim::{OptimError, Optimizer};
 use gradflow_runtime::Session;
@@ -45,7 +45,8 @@ impl Task {
     /// A task whose features are fed to `input` and targets to `targets`.
     ///
     /// `output` is what `predict` returns and metrics read. `losses` has a loss, or several to be
-    /// averaged, for each row. The mean over a batch is accepted too, but cannot take weights.
+    /// averaged, for each row. The mean over a batch is accepted too, but cannot take weights. For an
+    /// autoencoder, `targets` may be `input` itself.
     pub fn new(input: Expr, targets: Expr, output: Expr, losses: Expr) -> Self {
         Self { input, targets, output, losses, penalty: None, metrics: Vec::new() }
     }
@@ -53,7 +54,7 @@ impl Task {
     /// Learns classes 0, 1, ... by cross-entropy, and predicts probabilities.
     ///
     /// `logits` has a column for each class, or a single one for the second of two classes. Give it
-    /// without a softmax or a sigmoid.
+    /// without a softmax or a sigmoid. The targets are class numbers, not one-hot rows.
     #[track_caller]
     pub fn classification(input: Expr, logits: Expr) -> Self {
         composite("classification", || {
@@ -62,23 +63,26 @@ impl Task {
                 _ => Ok(logits),
             });
             if has_one_column(logits) {
-                let (targets, labels) = targets_like(logits);
-                let valid = labels.greater_equal(0) & labels.less_equal(1);
-                let labels = labels.assert(valid, "with one logit a row, the labels must be 0 or 1");
+                let targets = targets_like(logits);
+                let valid = targets.greater_equal(0) & targets.less_equal(1);
+                let labels = targets.assert(valid, "with one logit a row, the labels must be 0 or 1");
                 return Self::new(input, targets, logits.sigmoid(), logits.sigmoid_cross_entropy(labels));
             }
-            let targets = logits
-                .compose("classification", |graph, _| Ok(graph.placeholder::<i32>("targets", shape![..])));
+            let targets = logits.compose("classification", |graph, node| {
+                let sizes = node.output.shape.dims().and_then(<[_]>::split_last).map(|(_, sizes)| sizes);
+                let sizes = sizes.ok_or("needs logits of shape [rows, classes]")?;
+                Ok(graph.placeholder::<i32>("targets", Shape::from_iter(sizes.iter().copied())))
+            });
             Self::new(input, targets, logits.softmax(), logits.sparse_softmax_cross_entropy(targets))
         })
     }
 
-    /// Learns numbers by their mean squared error. For one output, targets may be `[N]` or `[N, 1]`.
+    /// Learns numbers by their mean squared error.
     #[track_caller]
     pub fn regression(input: Expr, predicted: Expr) -> Self {
         composite("regression", || {
-            let (targets, wanted) = targets_like(predicted);
-            Self::new(input, targets, predicted, predicted.squared_error(wanted))
+            let targets = targets_like(predicted);
+            Self::new(input, targets, predicted, predicted.squared_error(targets))
         })
     }
 
@@ -140,12 +144,6 @@ fn has_one_column(scores: Expr) -> bool {
     scores.shape().is_ok_and(|shape| matches!(shape.dims(), Some([_] | [_, Some(1)])))
 }
 
-/// A placeholder for targets, and its values in the shape of `scores`.
-fn targets_like(scores: Expr) -> (Expr, Expr) {
-    let is_column = has_one_column(scores);
-    let targets = scores.compose("targets", |graph, node| {
-        let shape = if is_column { Shape::unknown() } else { node.output.shape.clone() };
-        Ok(graph.placeholder_of("targets", TensorType { dtype: node.output.dtype, shape }))
-    });
-    (targets, if is_column { targets.reshape_like(scores) } else { targets })
+fn targets_like(scores: Expr) -> Expr {
+    scores.compose("targets", |graph, node| Ok(graph.placeholder_of("targets", node.output.clone())))
 }

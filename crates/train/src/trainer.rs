@@ -5,7 +5,8 @@ use std::fmt;
 use gradflow_graph::{Expr, Feed, Mode, Tensor, Values, Variable};
 use gradflow_runtime::{Epoch, Model, Session};
 
-use crate::error::{invalid, require};
+use crate::bound::Bound;
+use crate::error::require;
 use crate::{Data, Fit, History, Result, Scores, Task, TrainError, run};
 
 /// Rows in each batch when nothing is learned: enough to fill the kernels, few enough to stay in cache.
@@ -25,12 +26,6 @@ pub struct Trainer {
     pub(crate) step: Expr,
     /// Counts epochs in the session, so that a later `fit` does not repeat the orders of an earlier one.
     pub(crate) shuffles: Variable,
-}
-
-/// Data that is checked and bound to placeholders.
-pub(crate) struct Bound<'a> {
-    pub(crate) feeds: Vec<Feed<'a>>,
-    pub(crate) rows: Vec<usize>,
 }
 
 impl Trainer {
@@ -85,27 +80,6 @@ impl Trainer {
     /// The node that [`predict`](Self::predict) computes.
     pub fn output(&self) -> Expr {
         self.task.output
-    }
-
-    /// Scales the weights to a mean of 1 over `rows`, so that their size does not act as a learning rate.
-    pub(crate) fn bind<'a>(
-        &self,
-        data: &'a Data<'_>,
-        rows: Vec<usize>,
-        weights: Option<Vec<f64>>,
-    ) -> Result<Bound<'a>> {
-        let mut feeds = vec![self.task.input.feed(&data.features), self.task.targets.feed(&data.targets)];
-        feeds.extend(data.extra.iter().map(|feed| feed.target.feed(&feed.values)));
-        if let Some(weights) = weights {
-            let node = self.weights.ok_or_else(|| {
-                invalid!("weights need a loss for each row; give `Task::new` the losses without `.mean()`")
-            })?;
-            let mean: f64 = rows.iter().map(|&row| weights[row] / rows.len() as f64).sum();
-            require!(mean > 0.0, "the weights of all {} rows are 0", rows.len());
-            let scaled: Vec<f64> = weights.iter().map(|weight| weight / mean).collect();
-            feeds.push(node.feed(Values::from(scaled).to_tensor(node.dtype()?)?));
-        }
-        Ok(Bound { feeds, rows })
     }
 
     /// The loss, and the targets and outputs if there are metrics to read them.

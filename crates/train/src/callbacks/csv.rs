@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use gradflow_runtime::write_atomically;
 
 use super::pace::Pace;
+use crate::folder::make_folder_for;
 use crate::{Callback, History, Progress, Result};
 
 /// Keeps the [`History`] in a CSV file, with a line for each epoch. Add it after callbacks that record.
@@ -16,7 +17,7 @@ pub struct CsvLog {
 }
 
 impl CsvLog {
-    /// A log at this path.
+    /// A log at this path, whose folder is made if need be.
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into(), pace: Pace::default() }
     }
@@ -24,6 +25,7 @@ impl CsvLog {
     fn write(&self, history: &History) -> Result<()> {
         // A run that fails at once must not wipe out the log of an earlier one.
         if history.epochs() > 0 {
+            make_folder_for(&self.path)?;
             write_atomically(&self.path, history.to_csv().as_bytes())?;
         }
         Ok(())

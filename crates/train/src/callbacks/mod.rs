@@ -1,7 +1,5 @@
 //! What runs between epochs.
 
-#[cfg(feature = "progress")]
-mod bar;
 mod csv;
 mod early_stopping;
 mod events;
@@ -11,8 +9,6 @@ mod tensorboard;
 
 use std::collections::BTreeMap;
 
-#[cfg(feature = "progress")]
-pub(crate) use bar::Bar;
 pub use csv::CsvLog;
 pub use early_stopping::EarlyStopping;
 pub use feedback::Feedback;

@@ -7,6 +7,7 @@ use gradflow_runtime::write_atomically;
 
 use super::events;
 use super::pace::Pace;
+use crate::folder::make_folder_for;
 use crate::{Callback, CallbackState, Progress, Result, TrainError};
 
 const PREFIX: &str = "events.out.tfevents.";
@@ -58,7 +59,6 @@ impl TensorBoard {
 
     fn remove_stale_files(&self) -> io::Result<()> {
         let first_epoch = |name: &str| name.strip_prefix(PREFIX)?.strip_suffix(SUFFIX)?.parse::<i64>().ok();
-        fs::create_dir_all(&self.folder)?;
         for entry in fs::read_dir(&self.folder)? {
             let entry = entry?;
             if entry.file_name().to_str().and_then(first_epoch) >= Some(self.first_pending) {
@@ -72,10 +72,12 @@ impl TensorBoard {
         if self.pending.is_empty() {
             return Ok(());
         }
-        if std::mem::take(&mut self.has_stale_files) {
-            self.remove_stale_files().map_err(|cause| TrainError::bad_file(&self.folder, cause))?;
-        }
         let path = self.folder.join(format!("{PREFIX}{:010}{SUFFIX}", self.first_pending));
+        make_folder_for(&path)?;
+        if self.has_stale_files {
+            self.remove_stale_files().map_err(|cause| TrainError::bad_file(&self.folder, cause))?;
+            self.has_stale_files = false;
+        }
         write_atomically(path, &[&events::version_record()[..], &self.pending].concat())?;
         (self.pending, self.first_pending) = (Vec::new(), epochs as i64 + 1);
         Ok(())

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Checkpoint;
 use super::settings::{Settings, describe};
 use crate::error::require;
+use crate::folder::make_folder_for;
 use crate::run::Run;
 use crate::{Callback, CallbackState, Fit, Progress, Result, TrainError};
 
@@ -16,8 +17,9 @@ pub(crate) struct Checkpointing {
 }
 
 impl Fit<'_> {
-    /// Keeps a checkpoint at `path`, and resumes from it if it is there. Run the same program again after a
-    /// crash, or with more epochs, and it ends with the bits of an unbroken run.
+    /// Keeps a checkpoint at `path`, whose folder is made if need be, and resumes from it if it is there.
+    /// Run the same program again after a crash, or with more epochs, and it ends with the bits of an
+    /// unbroken run.
     ///
     /// A checkpoint of another model, other data or other settings is an error, and is left as it is.
     pub fn checkpoint(mut self, path: impl Into<PathBuf>) -> Self {
@@ -50,6 +52,7 @@ impl Checkpointing {
     pub(crate) fn open(
         self,
         run: &Run<'_>,
+        epochs: usize,
         progress: &mut Progress<'_>,
         callbacks: &[Box<dyn Callback + '_>],
     ) -> Result<(Option<Writer>, Vec<CallbackState>)> {
@@ -61,11 +64,16 @@ impl Checkpointing {
         require!(interval > 0, "checkpoints must be at least 1 epoch apart");
         let (settings, mut states) = (describe(run, progress.trainer, callbacks)?, Vec::new());
 
+        make_folder_for(&path)?;
         if path.try_exists().map_err(|cause| TrainError::bad_file(&path, cause))? {
             let (saved, mut session) = (Checkpoint::read(&path)?, progress.trainer.session.clone());
             session.restore(&saved.snapshot).map_err(|cause| mismatch(&path, cause.to_string()))?;
             if !self.allows_changes {
                 check_unchanged(&path, &saved.settings, &settings)?;
+            }
+            let done = saved.history.epochs();
+            if done > epochs {
+                return Err(mismatch(&path, format!("it is at epoch {done}, past the {epochs} asked for")));
             }
             (progress.trainer.session, progress.history, states) = (session, saved.history, saved.callbacks);
         }

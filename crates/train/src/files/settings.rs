@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use crc32fast::Hasher;
 use gradflow_graph::{Op, Values};
 
+use crate::bound::Bound;
 use crate::data::numbers;
 use crate::run::Run;
-use crate::trainer::Bound;
 use crate::{Callback, Result, Trainer};
 
 /// Each setting's name, and its value in words.

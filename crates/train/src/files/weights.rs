@@ -3,20 +3,32 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use gradflow_graph::{Tensor, with_dtype};
+use gradflow_graph::{Tensor, Variable, with_dtype};
+use gradflow_nn::variables_of;
 use gradflow_runtime::Session;
 
 use super::tensors::{self, Metadata, RESERVED};
-use crate::{Result, TrainError};
+use crate::error::require;
+use crate::{Result, TrainError, Trainer};
 
-/// Writes every variable of a session, under its full name, to a safetensors file.
-pub fn save_weights(session: &mut Session, path: impl AsRef<Path>) -> Result<()> {
-    let variables = session.snapshot()?.variables;
-    tensors::write(
-        path.as_ref(),
-        variables.iter().map(|(name, value)| (name.clone(), value)),
-        Metadata::new(),
-    )
+/// Writes these variables, such as `layer.variables()`, to a safetensors file under their full names.
+pub fn save_weights(
+    session: &mut Session,
+    variables: impl IntoIterator<Item = Variable>,
+    path: impl AsRef<Path>,
+) -> Result<()> {
+    let named = |variable: Variable| Ok((variable.name()?, session.get(variable)?));
+    let values = variables.into_iter().map(named).collect::<Result<BTreeMap<_, _>>>()?;
+    require!(!values.is_empty(), "there are no variables to save; a layer has none until it is applied");
+    tensors::write(path.as_ref(), values.iter().map(|(name, value)| (name.clone(), value)), Metadata::new())
+}
+
+impl Trainer {
+    /// Writes the variables that [`predict`](Self::predict) reads to a safetensors file, for a [`WeightFile`]
+    /// or another library. Running statistics are among them, and the optimizer's state is not.
+    pub fn save_weights(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        save_weights(&mut self.session, variables_of(self.task.output)?, path)
+    }
 }
 
 /// The tensors of a safetensors file, on their way into the variables of the same names.

@@ -62,9 +62,24 @@ impl Columns {
         self.rows().enumerate().map(class).collect()
     }
 
-    /// [`classes`](Self::classes), each of which these predictions must have a score for.
+    /// [`classes`](Self::classes) of targets, whose rows must each have exactly one.
+    fn labels(&self) -> Result<Vec<usize>> {
+        if let Some(row) = self.rows().position(|row| self.width > 1 && !is_distribution(row)) {
+            return Err(invalid!(
+                "row {row} of the targets is not one-hot; with several labels a row, score each column by itself"
+            ));
+        }
+        self.classes()
+    }
+
+    /// [`labels`](Self::labels), each of which these predictions must have a score for.
     pub(super) fn classes_within(&self, predictions: &Self) -> Result<Vec<usize>> {
-        let (classes, count) = (self.classes()?, predictions.width.max(2));
+        let (classes, count) = (self.labels()?, predictions.width.max(2));
+        let width = self.width;
+        require!(
+            width == 1 || width == count,
+            "the targets have {width} columns, but the predictions are for {count} classes"
+        );
         if let Some(row) = classes.iter().position(|&class| class >= count) {
             return Err(invalid!(
                 "row {row} is of class {}, but the predictions are for {count} classes",
@@ -75,12 +90,9 @@ impl Columns {
     }
 
     pub(super) fn check_probabilities(&self) -> Result<()> {
-        // Wide enough for the rounding of an f32 softmax, and for probabilities printed with three digits.
-        const SLACK: f64 = 0.01;
         for (at, row) in self.rows().enumerate() {
-            let adds_up = self.width == 1 || (row.iter().sum::<f64>() - 1.0).abs() <= SLACK;
             require!(
-                adds_up && row.iter().all(|value| (0.0..=1.0).contains(value)),
+                is_distribution(row),
                 "the predictions in row {at} are not probabilities; apply a softmax or a sigmoid to logits"
             );
         }
@@ -88,9 +100,17 @@ impl Columns {
     }
 }
 
+/// Whether a row holds the probability of each class, or only that of the second of two.
+fn is_distribution(row: &[f64]) -> bool {
+    // Wide enough for the rounding of an f32 softmax, and for probabilities printed with three digits.
+    const SLACK: f64 = 0.01;
+    let adds_up = row.len() == 1 || (row.iter().sum::<f64>() - 1.0).abs() <= SLACK;
+    adds_up && row.iter().all(|value| (0.0..=1.0).contains(value))
+}
+
 /// The class of each row of targets.
 pub(crate) fn classes_of(targets: &Values<'_>) -> Result<Vec<usize>> {
-    Columns::read("targets", targets)?.classes()
+    Columns::read("targets", targets)?.labels()
 }
 
 /// The actual and the predicted class of each row.
@@ -106,7 +126,7 @@ impl Decisions {
         let (actual, predicted) = if predictions.width > 1 {
             (targets.classes_within(&predictions)?, predictions.classes()?)
         } else if predictions.column(0).all(|value| value.fract() == 0.0) {
-            (targets.classes()?, predictions.classes()?)
+            (targets.labels()?, predictions.classes()?)
         } else {
             predictions.check_probabilities()?;
             (
