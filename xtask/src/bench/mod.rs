@@ -60,9 +60,14 @@ impl Args {
 
     fn workloads(&self) -> Result<Vec<Workload>> {
         let read = || anyhow::Ok(serde_json::from_slice(&std::fs::read(&self.workloads)?)?);
-        self.chosen(read().with_context(|| self.workloads.display().to_string())?, |workload: &Workload| {
-            &workload.name
-        })
+        let mut workloads = self.chosen::<Workload>(
+            read().with_context(|| self.workloads.display().to_string())?,
+            |workload| &workload.name,
+        )?;
+        for skipped in workloads.extract_if(.., |workload| !workload.conv.is_empty()) {
+            eprintln!("skipping {}: gradflow has no convolutions", skipped.name);
+        }
+        Ok(workloads)
     }
 }
 

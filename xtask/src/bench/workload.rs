@@ -23,7 +23,7 @@ pub struct Workload {
     lr: f64,
     pub batch: usize,
     #[serde(default)]
-    conv: Vec<usize>,
+    pub conv: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
