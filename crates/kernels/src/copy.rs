@@ -4,6 +4,8 @@ use fearless_simd::Simd;
 
 use crate::Number;
 use crate::simd::transpose;
+use crate::split::{PIECE, per_piece};
+use crate::team::Team;
 
 /// One dimension of a [`Strided`] copy, with the distance between its elements on each side.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -55,18 +57,36 @@ impl Strided {
         self
     }
 
-    pub(crate) fn run<S: Simd, T: Number>(&self, s: S, from: &[T], to: &mut [T]) {
-        copy(s, &self.axes, &from[self.from_start..], &mut to[self.to_start..]);
+    pub(crate) fn len(&self) -> usize {
+        self.axes.iter().fold(1, |len, axis| len.saturating_mul(axis.size))
+    }
+
+    pub(crate) fn run<S: Simd, T: Number>(&self, s: S, from: &[T], to: &mut [T], team: &mut Team) {
+        let (from, to) = (&from[self.from_start..], &mut to[self.to_start..]);
+        let extent = |axes: &[CopyAxis]| axes.iter().map(|axis| (axis.size - 1) * axis.to).sum::<usize>() + 1;
+        match self.axes[..] {
+            // Threads can divide the outermost axis if its steps are written apart.
+            [outer, ref inner @ ..] if self.len() > PIECE && outer.to >= extent(inner) => {
+                // A transposition needs whole cache lines of its input.
+                let steps =
+                    per_piece(self.len() / outer.size).next_multiple_of(if outer.from == 1 { 64 } else { 1 });
+                team.run_pieces(&mut to[..extent(&self.axes)], steps * outer.to, &|piece, to| {
+                    let outer = CopyAxis { size: steps.min(outer.size - piece * steps), ..outer };
+                    copy(s, outer, inner, &from[piece * steps * outer.from..], to);
+                });
+            }
+            [outer, ref inner @ ..] => copy(s, outer, inner, from, to),
+            [] => to[0] = from[0],
+        }
     }
 }
 
-fn copy<S: Simd, T: Number>(s: S, axes: &[CopyAxis], from: &[T], to: &mut [T]) {
-    match *axes {
-        [] => to[0] = from[0],
-        [CopyAxis { size, from: 1, to: 1 }] => to[..size].copy_from_slice(&from[..size]),
-        [CopyAxis { size, from: 0, to: 1 }] => to[..size].fill(from[0]),
-        [axis] => (0..axis.size).for_each(|i| to[i * axis.to] = from[i * axis.from]),
-        [columns @ CopyAxis { from: 1, .. }, rows @ CopyAxis { to: 1, .. }] => {
+fn copy<S: Simd, T: Number>(s: S, outer: CopyAxis, inner: &[CopyAxis], from: &[T], to: &mut [T]) {
+    match (outer, inner) {
+        (CopyAxis { size, from: 1, to: 1 }, []) => to[..size].copy_from_slice(&from[..size]),
+        (CopyAxis { size, from: 0, to: 1 }, []) => to[..size].fill(from[0]),
+        (axis, []) => (0..axis.size).for_each(|i| to[i * axis.to] = from[i * axis.from]),
+        (columns @ CopyAxis { from: 1, .. }, &[rows @ CopyAxis { to: 1, .. }]) => {
             let from = &from[..(rows.size - 1) * rows.from + columns.size];
             let to = &mut to[..(columns.size - 1) * columns.to + rows.size];
             // SAFETY: the slices were just cut to hold both matrices, and one is exclusive.
@@ -79,13 +99,12 @@ fn copy<S: Simd, T: Number>(s: S, axes: &[CopyAxis], from: &[T], to: &mut [T]) {
                 )
             }
         }
-        [outer, CopyAxis { size, from: 1, to: 1 }] => {
+        (_, &[CopyAxis { size, from: 1, to: 1 }]) => {
             (0..outer.size)
                 .for_each(|i| copy_row(&from[i * outer.from..][..size], &mut to[i * outer.to..][..size]));
         }
-        [outer, ref inner @ ..] => {
-            (0..outer.size).for_each(|i| copy(s, inner, &from[i * outer.from..], &mut to[i * outer.to..]))
-        }
+        (_, [next, rest @ ..]) => (0..outer.size)
+            .for_each(|i| copy(s, *next, rest, &from[i * outer.from..], &mut to[i * outer.to..])),
     }
 }
 

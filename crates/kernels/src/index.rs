@@ -2,6 +2,8 @@
 
 use crate::copy::copy_row;
 use crate::simd::prefetch;
+use crate::split::per_piece;
+use crate::team::Team;
 use crate::{Axis, Number};
 
 /// Which elements of a table a list of indices picks.
@@ -50,11 +52,27 @@ impl Picks {
         }
     }
 
-    pub(crate) fn gather<T: Number>(self, table: &[T], indices: &[i64], picked: &mut [T]) {
-        if self.table.outer == 1 && self.table.inner > 1 && !self.elementwise {
-            return gather_rows(table, self.table.inner, indices.iter().map(|&index| index as usize), picked);
+    pub(crate) fn gather<T: Number>(self, table: &[T], indices: &[i64], picked: &mut [T], team: &mut Team) {
+        let Axis { outer, size, inner } = self.table;
+        if outer == 1 && !self.elementwise {
+            let rows = per_piece(inner);
+            return team.run_pieces(picked, rows * inner, &|piece, picked| {
+                gather_rows(
+                    table,
+                    inner,
+                    indices[piece * rows..].iter().map(|&index| index as usize),
+                    picked,
+                );
+            });
         }
-        self.each_run(indices, |from, to, len| copy_row(&table[from..][..len], &mut picked[to..][..len]));
+        let layer = self.count * inner;
+        let layers = per_piece(layer);
+        team.run_pieces(picked, layers * layer, &|piece, picked| {
+            let table = &table[piece * layers * size * inner..];
+            let indices = if self.elementwise { &indices[piece * layers * layer..] } else { indices };
+            let part = Self { table: Axis { outer: picked.len() / layer, ..self.table }, ..self };
+            part.each_run(indices, |from, to, len| copy_row(&table[from..][..len], &mut picked[to..][..len]));
+        });
     }
 
     pub(crate) fn scatter<T: Number>(
@@ -86,6 +104,9 @@ pub fn gather_rows<T: Copy>(
     indices: impl Iterator<Item = usize> + Clone,
     rows: &mut [T],
 ) {
+    if width == 1 {
+        return rows.iter_mut().zip(indices).for_each(|(element, index)| *element = table[index]);
+    }
     // Rows in random order defeat the CPU's own prefetching.
     const AHEAD: usize = 8;
     let mut upcoming = indices.clone().skip(AHEAD);

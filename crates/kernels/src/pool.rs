@@ -4,12 +4,9 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use crate::simd::{Tail, Vector, lanes, load_tail, splat, store_tail};
-use crate::split::Split;
+use crate::simd::{Tail, Vector, lanes, load_tail, prefetch, splat, store_tail};
+use crate::split::{Split, per_piece};
 use crate::{Number, Slide, Windows};
-
-/// Elements of the images in one task.
-const TASK: usize = 32 * 1024;
 
 /// A linear map between images and their windows, whose taps must be side by side.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -91,7 +88,7 @@ impl Pool {
     /// The images of each task.
     pub(crate) fn tasks(&self) -> Split {
         let [images, height, width, channels] = self.windows.image_dims();
-        Split::by_size(images, 1, TASK / (height * width * channels))
+        Split::by_size(images, 1, per_piece(height * width * channels))
     }
 
     /// Each window stands for the tap where `guide` is largest or, with no guide, for all its taps equally.
@@ -108,6 +105,10 @@ impl Pool {
     ) {
         let Windows { down, across, channels, .. } = self.windows;
         let (line, zero) = (across.size * channels, splat(s, T::ZERO));
+        let is_partition = [down, across]
+            .iter()
+            .all(|it| (it.offset, it.stride, it.size) == (0, it.taps, it.count * it.taps));
+        let next_windows = down.stride * line;
         // SAFETY: a patch lies within its image, and the tail keeps each vector within a pixel.
         s.vectorize(
             #[inline(always)]
@@ -115,7 +116,7 @@ impl Pool {
                 macro_rules! each_window {
                     (|$patch:ident, $window:ident, $read:ident, $write:ident| $body:expr) => {
                         for image in images {
-                            if self.flow == Flow::Spread {
+                            if self.flow == Flow::Spread && !is_partition {
                                 to.add(image * down.size * line).write_bytes(0, down.size * line);
                             }
                             for y in 0..down.count {
@@ -139,7 +140,10 @@ impl Pool {
                                             + channel;
                                         let $read = std::convert::identity(
                                             #[inline(always)]
-                                            |from: *const T, at: usize| load_tail(s, from.add(at), tail),
+                                            |from: *const T, at: usize| {
+                                                prefetch(from.wrapping_add(at + next_windows));
+                                                load_tail(s, from.add(at), tail)
+                                            },
                                         );
                                         let $write = std::convert::identity(
                                             #[inline(always)]
@@ -196,7 +200,8 @@ impl Pool {
                             #[inline(always)]
                             |tap| {
                                 number += one;
-                                write(tap, read(to, tap) + number.simd_eq(winner).select(value, zero));
+                                let share = number.simd_eq(winner).select(value, zero);
+                                write(tap, if is_partition { share } else { read(to, tap) + share });
                             },
                         )
                     }),
@@ -204,7 +209,7 @@ impl Pool {
                         let share = shared_among!(read(from, window), patch);
                         patch.each_tap(
                             #[inline(always)]
-                            |tap| write(tap, read(to, tap) + share),
+                            |tap| write(tap, if is_partition { share } else { read(to, tap) + share }),
                         )
                     }),
                 }

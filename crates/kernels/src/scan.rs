@@ -1,6 +1,9 @@
 //! Kernels that walk along one axis in order.
 
+use fearless_simd::prelude::*;
+
 use crate::Number;
+use crate::simd::{Tail, Vector, lanes, load_tail, splat};
 
 /// A tensor seen around one axis: the product of the sizes before it, its size, and the product after.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -13,6 +16,8 @@ pub struct Axis {
 
 /// Columns walked side by side, so that strided axes are still read in line.
 const STRIP: usize = 256;
+
+const STRETCH: usize = 512;
 
 impl Axis {
     /// Dimension `axis` of `dims`.
@@ -31,26 +36,20 @@ impl Axis {
     /// The first position of the largest element, where NaN is the largest of all.
     #[inline(always)]
     #[allow(clippy::eq_op, reason = "only NaN differs from itself")]
-    pub(crate) fn argmax<T: Number>(self, values: &[T], positions: &mut [i64]) {
+    pub(crate) fn argmax<S: Simd, T: Number>(self, s: S, values: &[T], positions: &mut [i64]) {
         let beats = |value: T, best: T| (value > best) | ((value != value) & (best == best));
         for (layer, positions) in
             values.chunks_exact(self.size * self.inner).zip(positions.chunks_exact_mut(self.inner))
         {
             if self.inner == 1 {
-                // Whole chunks that cannot win are passed over with vector compares.
-                let (mut best, mut at) = (layer[0], 0);
-                for (chunk, start) in layer.chunks(64).zip((0..).step_by(64)) {
-                    if start == 0 || chunk.iter().fold(false, |any, &value| any | beats(value, best)) {
-                        for (offset, &value) in chunk.iter().enumerate() {
-                            (best, at) = std::hint::select_unpredictable(
-                                beats(value, best),
-                                (value, start + offset),
-                                (best, at),
-                            );
-                        }
-                    }
+                // A long row is searched again only in the stretch that holds its largest.
+                let (mut best, mut start) = (T::LOWEST, 0);
+                for (stretch, at) in layer.chunks(STRETCH).zip((0..).step_by(STRETCH)) {
+                    let rival = largest(s, stretch);
+                    (best, start) =
+                        std::hint::select_unpredictable(beats(rival, best), (rival, at), (best, start));
                 }
-                positions[0] = at as i64;
+                positions[0] = (start + position_of(s, &layer[start..], best)) as i64;
                 continue;
             }
             for (positions, start) in positions.chunks_mut(STRIP).zip((0..).step_by(STRIP)) {
@@ -89,6 +88,49 @@ impl Axis {
                     }
                 }
             }
+        }
+    }
+}
+
+/// The vector at `start`, with the lowest number in the lanes past the end.
+#[inline(always)]
+fn vector_at<S: Simd, T: Number>(s: S, values: &[T], start: usize) -> Vector<S, T> {
+    if let Some(whole) = values.get(start..start + lanes::<S, T>()) {
+        return SimdBase::from_slice(s, whole);
+    }
+    let rest = &values[start..];
+    let tail = Tail::of::<S, T>(rest.len());
+    // SAFETY: the tail is no longer than the slice.
+    tail.or(s, unsafe { load_tail(s, rest.as_ptr(), tail) }, splat(s, T::LOWEST))
+}
+
+/// The largest, or NaN if there is one.
+#[inline(always)]
+fn largest<S: Simd, T: Number>(s: S, values: &[T]) -> T {
+    let mut most = vector_at(s, values, 0);
+    let (mut has_nan, mut start) = (most.simd_ne(most), lanes::<S, T>());
+    while start < values.len() {
+        let vector = vector_at(s, values, start);
+        (most, has_nan) = (most.max(vector), has_nan | vector.simd_ne(vector));
+        start += lanes::<S, T>();
+    }
+    if has_nan.any_true() { T::from_f64(f64::NAN) } else { most.reduce_max() }
+}
+
+/// The first position of `wanted` or of a NaN. There must be one.
+#[inline(always)]
+fn position_of<S: Simd, T: Number>(s: S, values: &[T], wanted: T) -> usize {
+    let mut start = 0;
+    loop {
+        // Four vectors to a branch, since where the search ends cannot be predicted.
+        let mut found = 0;
+        for at in (0..4).map(|vector| vector * lanes::<S, T>()).filter(|at| start + at < values.len()) {
+            let vector = vector_at(s, values, start + at);
+            found |= (vector.simd_eq(splat(s, wanted)) | vector.simd_ne(vector)).to_bitmask() << at;
+        }
+        start += (found.trailing_zeros() as usize).min(4 * lanes::<S, T>());
+        if found != 0 || start >= values.len() {
+            return start;
         }
     }
 }

@@ -8,6 +8,15 @@ pub(crate) struct Split {
     unit: usize,
 }
 
+/// Elements in one task of a kernel that does little with each.
+pub(crate) const PIECE: usize = 32 * 1024;
+
+/// How many stretches of `len` elements make such a task.
+#[inline]
+pub(crate) fn per_piece(len: usize) -> usize {
+    (PIECE / len.max(1)).max(1)
+}
+
 impl Split {
     /// This many parts, or fewer if there are too few units.
     #[inline]

@@ -7,7 +7,7 @@
 
 use std::cell::UnsafeCell;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -77,6 +77,28 @@ impl Team {
             _ => 1,
         };
         self.run_on(seats, count, task);
+    }
+
+    /// Runs a task for each piece of `elements`, with the piece's position. All but the last have `len`.
+    pub(crate) fn run_pieces<T: Send>(
+        &mut self,
+        elements: &mut [T],
+        len: usize,
+        task: &(dyn Fn(usize, &mut [T]) + Sync),
+    ) {
+        if elements.len() <= len {
+            return task(0, elements);
+        }
+        let (start, total) = (AtomicPtr::new(elements.as_mut_ptr()), elements.len());
+        self.run(total.div_ceil(len), &|piece| {
+            // SAFETY: each piece is run once, and the pieces divide a slice that is borrowed exclusively.
+            task(piece, unsafe {
+                std::slice::from_raw_parts_mut(
+                    start.load(Relaxed).add(piece * len),
+                    len.min(total - piece * len),
+                )
+            });
+        });
     }
 
     fn run_on(&mut self, seats: usize, count: usize, task: &Task<'_>) {

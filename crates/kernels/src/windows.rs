@@ -105,52 +105,81 @@ impl Windows {
     ) {
         let Self { down, across, channels, .. } = *self;
         let (interior, line) = (across.interior(), across.size * channels);
+        let all_pixels = 0..(self.images * down.size * across.size) as isize;
         // Taps side by side in the image are copied as one.
         let (joined, tap_row) = (if across.step == 1 { across.taps } else { 1 }, across.taps * channels);
         let tap_rows = columns.start / tap_row..columns.end.div_ceil(tap_row);
+        let is_whole = columns.len() == down.taps * tap_row;
         let (mut row, mut x) = (rows.start, rows.start % across.count);
         let (mut image, mut y) =
             (rows.start / across.count / down.count, rows.start / across.count % down.count);
-        // SAFETY: only taps inside the image are read, and only wanted columns of wanted rows written.
+        // SAFETY: only pixels of the images are read, and only wanted columns of wanted rows written.
         s.vectorize(
             #[inline(always)]
             move || unsafe {
                 while row < rows.end {
+                    // A row of windows, or what is wanted of it.
                     let all = x..across.count.min(x + rows.end - row);
-                    let inner =
-                        interior.start.clamp(all.start, all.end)..interior.end.clamp(all.start, all.end);
+                    let place = |window: usize| to.add((row - rows.start + window - x) * stride);
+                    // Fills some taps of some windows, from where the first one's first tap is, or with zeros.
+                    let fill = std::convert::identity(
+                        #[inline(always)]
+                        |windows: Range<usize>, tap_y: usize, taps: Range<usize>, from: Option<*const T>| {
+                            let first = tap_y * tap_row + taps.start * channels;
+                            let start = first.max(columns.start);
+                            let len = (first + taps.len() * channels).min(columns.end).saturating_sub(start);
+                            let to = place(windows.start).wrapping_add(start - columns.start);
+                            let from =
+                                from.map(|from| (from.wrapping_add(start - first), across.stride * channels));
+                            copy_runs(from, (to, stride), [windows.len(), len]);
+                        },
+                    );
                     for tap_y in tap_rows.clone() {
-                        // Fills some taps of some windows, from where the first one's first tap is, or with zeros.
-                        let fill = std::convert::identity(
-                            #[inline(always)]
-                            |windows: Range<usize>, taps: Range<usize>, from: Option<*const T>| {
-                                let first = tap_y * tap_row + taps.start * channels;
-                                let start = first.max(columns.start);
-                                let len =
-                                    (first + taps.len() * channels).min(columns.end).saturating_sub(start);
-                                let to = to.wrapping_add(
-                                    (row - rows.start + windows.start - x) * stride + start - columns.start,
-                                );
-                                let from = from
-                                    .map(|from| (from.wrapping_add(start - first), across.stride * channels));
-                                copy_runs(from, (to, stride), [windows.len(), len]);
-                            },
-                        );
                         let Some(source) = down.inside(y, tap_y) else {
-                            fill(all.clone(), 0..across.taps, None);
+                            fill(all.clone(), tap_y, 0..across.taps, None);
                             continue;
                         };
-                        let source = images.add((image * down.size + source) * line);
-                        let at = |window, tap| across.inside(window, tap).map(|x| source.add(x * channels));
+                        let left = ((image * down.size + source) * across.size) as isize;
                         let mut tap = 0;
                         while tap < across.taps {
-                            fill(inner.clone(), tap..tap + joined, at(inner.start, tap));
+                            let first = left + across.position(all.start, tap);
+                            let last = left + across.position(all.end - 1, tap + joined - 1);
+                            if all_pixels.contains(&first) && all_pixels.contains(&last) {
+                                // Taps past the sides read the rows around, until they are zeroed below.
+                                fill(
+                                    all.clone(),
+                                    tap_y,
+                                    tap..tap + joined,
+                                    Some(images.add(first as usize * channels)),
+                                );
+                            } else {
+                                let source = images.add((image * down.size + source) * line);
+                                for (window, tap) in all
+                                    .clone()
+                                    .flat_map(|window| (tap..tap + joined).map(move |tap| (window, tap)))
+                                {
+                                    let from = across.inside(window, tap).map(|x| source.add(x * channels));
+                                    fill(window..window + 1, tap_y, tap..tap + 1, from);
+                                }
+                            }
                             tap += joined;
                         }
-                        for edge in [all.start..inner.start, inner.end..all.end] {
-                            for window in edge {
-                                (0..across.taps)
-                                    .for_each(|tap| fill(window..window + 1, tap..tap + 1, at(window, tap)));
+                    }
+                    for edge in [all.start..interior.start.min(all.end), interior.end.max(all.start)..all.end]
+                    {
+                        for window in edge {
+                            for tap in (0..across.taps).filter(|&tap| across.inside(window, tap).is_none()) {
+                                if is_whole {
+                                    copy_runs(
+                                        None,
+                                        (place(window).add(tap * channels), tap_row),
+                                        [down.taps, channels],
+                                    );
+                                } else {
+                                    tap_rows.clone().for_each(|tap_y| {
+                                        fill(window..window + 1, tap_y, tap..tap + 1, None)
+                                    });
+                                }
                             }
                         }
                     }
@@ -175,21 +204,27 @@ unsafe fn copy_runs<T: Number>(
     // Pieces of a fixed size, the last overlapping the one before, avoid both masks and calls to `memcpy`.
     macro_rules! by_piece {
         ($($piece:literal)*) => {$(if len >= $piece {
-            for run in 0..count {
-                let mut at = 0;
-                loop {
-                    // SAFETY: by this function's contract, since the piece ends within the run.
-                    unsafe {
-                        let piece = match from {
-                            Some((from, stride)) => from.add(run * stride + at).cast::<[T; $piece]>().read(),
-                            None => [T::ZERO; $piece],
-                        };
-                        to.0.add(run * to.1 + at).cast::<[T; $piece]>().write(piece);
+            // SAFETY: by this function's contract, since each piece ends within its run.
+            let copy = std::convert::identity(#[inline(always)] |run: usize, at: usize| unsafe {
+                let piece = match from {
+                    Some((from, stride)) => from.add(run * stride + at).cast::<[T; $piece]>().read(),
+                    None => [T::ZERO; $piece],
+                };
+                to.0.add(run * to.1 + at).cast::<[T; $piece]>().write(piece);
+            });
+            if len == $piece {
+                for run in 0..count {
+                    copy(run, 0);
+                }
+            } else {
+                for run in 0..count {
+                    copy(run, 0);
+                    let mut at = $piece;
+                    while $piece == 16 && at < len - $piece {
+                        copy(run, at);
+                        at += $piece;
                     }
-                    if at == len - $piece {
-                        break;
-                    }
-                    at = (at + $piece).min(len - $piece);
+                    copy(run, len - $piece);
                 }
             }
             return;

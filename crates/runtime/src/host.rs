@@ -42,7 +42,7 @@ pub(crate) fn to_buffer(tensor: &Tensor) -> Result<Buffer, OutOfMemory> {
 /// A tensor for the kernels to write a value of this dtype to. [`finish`] completes it.
 #[inline]
 pub(crate) fn blank(dtype: DType, dims: &[usize]) -> Tensor {
-    Tensor::zeros(if dtype == DType::Bool { DType::F32 } else { dtype }, dims)
+    Tensor::to_overwrite(if dtype == DType::Bool { DType::F32 } else { dtype }, dims)
 }
 
 /// The elements of a [`blank`].
@@ -54,7 +54,7 @@ pub(crate) fn elements(blank: &mut Tensor) -> SliceMut<'_> {
 #[inline]
 pub(crate) fn finish(blank: &mut Tensor, dtype: DType) {
     if dtype == DType::Bool {
-        let mut bools = Tensor::zeros(DType::Bool, blank.dims());
+        let mut bools = Tensor::to_overwrite(DType::Bool, blank.dims());
         if let (Ok(bools), Ok(numbers)) = (bools.as_mut_slice::<bool>(), blank.as_slice::<f32>()) {
             bools.iter_mut().zip(numbers).for_each(|(bit, &number)| *bit = number != 0.0);
         }

@@ -16,6 +16,7 @@
 mod display;
 mod dtype;
 mod error;
+mod recycle;
 mod shape;
 mod tensor;
 mod values;

@@ -1,6 +1,7 @@
 use ndarray::{Array, ArrayBase, ArrayD, ArrayView, ArrayViewD, Dimension};
 use smallvec::SmallVec;
 
+use crate::recycle::{self, KEPT_LEN};
 use crate::{DType, Dims, Element, Shape, TensorError, Values, element_count, with_dtype};
 
 /// A few elements sit inline, so that fetching a loss allocates nothing.
@@ -55,6 +56,15 @@ impl Tensor {
     #[inline]
     pub fn zeros(dtype: DType, dims: &[usize]) -> Self {
         with_dtype!(dtype, T => Self::full(dims, T::default()))
+    }
+
+    /// A tensor to overwrite. Its elements are zeros, or those of one that this thread has dropped.
+    #[inline]
+    pub fn to_overwrite(dtype: DType, dims: &[usize]) -> Self {
+        let spare = element_count(dims)
+            .filter(|len| KEPT_LEN.contains(len))
+            .and_then(|len| recycle::take(dtype, len));
+        spare.map_or_else(|| Self::zeros(dtype, dims), |data| Self { dims: Dims::from_slice(dims), data })
     }
 
     /// The type of the elements.
@@ -131,9 +141,10 @@ impl Tensor {
     }
 
     /// The same elements under other dimensions.
-    pub fn reshape(self, dims: &[usize]) -> Result<Self, TensorError> {
+    pub fn reshape(mut self, dims: &[usize]) -> Result<Self, TensorError> {
         check_length(dims, self.len())?;
-        Ok(Self { dims: Dims::from_slice(dims), ..self })
+        self.dims = Dims::from_slice(dims);
+        Ok(self)
     }
 
     /// An ndarray view of the elements, which must be of type `T`.
@@ -157,6 +168,17 @@ impl Tensor {
 
     pub(crate) fn data(&self) -> &Data {
         &self.data
+    }
+}
+
+impl Drop for Tensor {
+    #[inline]
+    fn drop(&mut self) {
+        let capacity =
+            with_dtype!(self.dtype(), T => self.storage_mut::<T>().map_or(0, |elements| elements.capacity()));
+        if KEPT_LEN.contains(&capacity) {
+            recycle::keep(std::mem::replace(&mut self.data, Data::Bool(Storage::new())));
+        }
     }
 }
 

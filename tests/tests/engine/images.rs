@@ -2,6 +2,7 @@
 
 use gradflow::ndarray::Array4;
 use gradflow::prelude::*;
+use gradflow::runtime::{Options, Threads};
 
 use crate::support::*;
 
@@ -141,4 +142,25 @@ fn mistakes_name_their_cause_and_place() {
     assert_fails_with(x.max_pool(usize::MAX).check(), &["max_pool", "to 4096", file!()]);
     assert_fails_with(x.cast::<i32>().avg_pool(2).check(), &["needs floats", file!()]);
     assert_fails_with(flat.global_avg_pool().check(), &["not [?, 60]", file!()]);
+}
+
+#[test]
+fn a_network_trains_alike_in_every_configuration_and_to_the_same_bits_on_one_thread() -> Outcome {
+    let graph = Graph::new();
+    let x = graph.placeholder::<f64>("x", shape![_, 21, 20, 3]);
+    let first = x.apply(Conv::new(17, 3)).relu().max_pool(Window::new(3).stride(2).same());
+    let second =
+        first.apply(Conv::new(32, 3).stride(2)).relu().max_pool(2).apply(Conv::new(5, 1)).avg_pool(2);
+    let step = GradientDescent::new(0.5).minimize((second - 1).square().mean())?;
+    let feeds = [x.feed(Dice::new(3).array((30, 21, 20, 3)))];
+    let trained = |options| {
+        let mut session = Session::with_options(&graph, options);
+        session.run(step, &feeds).and(session.run(step, &feeds)).and(session.eval(second, &feeds))
+    };
+    let usual = trained(Options::default())?;
+    for options in every_configuration() {
+        assert_close(&trained(options)?, &usual, 1e-12);
+    }
+    assert_eq!(bits(&trained(Options { threads: Threads::Caller, ..Options::default() })?), bits(&usual));
+    Ok(())
 }

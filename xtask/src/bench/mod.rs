@@ -1,7 +1,16 @@
 //! `cargo xtask bench`
 
+mod around;
+mod calls;
+mod embedding;
+mod fit;
+mod interleaved;
+mod ops;
 mod peers;
+mod serving;
+mod threads;
 mod training;
+mod variants;
 mod workload;
 
 use std::path::PathBuf;
@@ -38,6 +47,22 @@ pub struct Args {
 enum Suite {
     /// Training steps.
     Training,
+    /// The epoch call against prepared and plain steps, and compiling.
+    Calls,
+    /// Steps in f64, with AVX2 and on one thread.
+    Variants,
+    /// Trainings that compete for the cores.
+    Threads,
+    /// Single ops, beside NumPy.
+    Ops,
+    /// Peak memory, loading MNIST and drawing a figure.
+    Around,
+    /// `fit` against the bare epoch call.
+    Fit,
+    /// Predictions through a loaded model.
+    Serving,
+    /// Steps on a small and a large embedding.
+    Embedding,
 }
 
 fn median(values: &mut [f64]) -> f64 {
@@ -60,19 +85,22 @@ impl Args {
 
     fn workloads(&self) -> Result<Vec<Workload>> {
         let read = || anyhow::Ok(serde_json::from_slice(&std::fs::read(&self.workloads)?)?);
-        let mut workloads = self.chosen::<Workload>(
-            read().with_context(|| self.workloads.display().to_string())?,
-            |workload| &workload.name,
-        )?;
-        for skipped in workloads.extract_if(.., |workload| !workload.conv.is_empty()) {
-            eprintln!("skipping {}: gradflow has no convolutions", skipped.name);
-        }
-        Ok(workloads)
+        self.chosen(read().with_context(|| self.workloads.display().to_string())?, |workload: &Workload| {
+            &workload.name
+        })
     }
 }
 
 pub fn run(args: Args) -> Result<()> {
     match args.suite {
         Suite::Training => training::run(&args, &args.workloads()?),
+        Suite::Calls => calls::run(&args.workloads()?),
+        Suite::Variants => variants::run(&args.workloads()?),
+        Suite::Threads => threads::run(&args.workloads()?),
+        Suite::Ops => ops::run(&args),
+        Suite::Around => around::run(&args.workloads()?),
+        Suite::Fit => fit::run(&args.workloads()?, !args.only.is_empty()),
+        Suite::Serving => serving::run(),
+        Suite::Embedding => embedding::run(),
     }
 }

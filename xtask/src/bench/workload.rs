@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use gradflow::datasets::RandomState;
-use gradflow::ndarray::{Array2, Axis, s};
+use gradflow::ndarray::{Array2, Axis};
 use gradflow::prelude::*;
 use gradflow::runtime::Options;
 use serde::{Deserialize, Serialize};
@@ -23,7 +23,7 @@ pub struct Workload {
     lr: f64,
     pub batch: usize,
     #[serde(default)]
-    pub conv: Vec<usize>,
+    conv: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -77,6 +77,14 @@ pub struct Training {
 }
 
 impl Workload {
+    /// Two hidden layers as wide as the input, at batch 32.
+    pub fn square(width: usize) -> Result<Self> {
+        Ok(serde_json::from_value(serde_json::json!({
+            "name": "square", "data": "normal", "rows": 6400, "layers": [width, width, width, 3], "activation": "tanh",
+            "loss": "softmax_ce", "optimizer": "adam", "lr": 0.001, "batch": 32,
+        }))?)
+    }
+
     pub fn steps(&self) -> usize {
         self.rows / self.batch
     }
@@ -113,7 +121,7 @@ impl Workload {
             Data::Mnist => {
                 let train = Mnist::load(crate::root().join("examples/data/mnist"))?.train;
                 ensure!(self.rows <= train.len(), "MNIST has only {} rows", train.len());
-                let x = train.features.slice(s![..self.rows, ..]).mapv(|pixel| f32::from(pixel) / 255.0);
+                let x = shades(train.features, self.rows)?;
                 (x, train.targets.iter().map(|&digit| digit.into()).collect())
             }
         };
@@ -198,6 +206,21 @@ impl Workload {
             us_per_step: rounded(super::median(&mut seconds[1..]) / self.steps() as f64 * 1e6, 3),
         })
     }
+}
+
+/// The first rows, from 0 to 1. The bytes are freed as it goes, so that they do not add to the peak memory.
+fn shades(pixels: Array2<u8>, rows: usize) -> Result<Array2<f32>> {
+    const CHUNK: usize = 1 << 20;
+    let (width, mut bytes) = (pixels.ncols(), pixels.into_raw_vec_and_offset().0);
+    let mut shades = vec![0.0; rows * width];
+    for (at, chunk) in shades.chunks_mut(CHUNK).enumerate().rev() {
+        chunk
+            .iter_mut()
+            .zip(bytes.drain(at * CHUNK..))
+            .for_each(|(shade, byte)| *shade = f32::from(byte) / 255.0);
+        bytes.shrink_to_fit();
+    }
+    Ok(Array2::from_shape_vec((rows, width), shades)?)
 }
 
 /// The feeds of the batch that begins at row `start`.

@@ -18,8 +18,8 @@ pub(super) const PRODUCT: u8 = 16;
 pub(super) const TEMPS: u8 = 17;
 pub(super) const CURSORS: usize = TEMPS as usize + MAX_TEMPS;
 
-/// A map that touches more than this finds little of it in L2.
-const CACHED_BYTES: usize = 512 * 1024;
+/// A map that touches more than this finds little of it in the L2 of two cores.
+const CACHED_BYTES: usize = 1536 * 1024;
 /// Prefetching more than this many buffers at once would flood the queue of cache misses.
 const MOST_STREAMS: usize = 6;
 
@@ -29,6 +29,8 @@ pub(super) struct Code {
     pub(super) moving: Box<[Moving]>,
     /// Whole-space buffers to prefetch, when together they are too large for L2.
     pub(super) streams: Box<[Slot]>,
+    /// How many whole-space buffers it touches, up to `MOST_STREAMS`.
+    pub(super) whole_buffers: usize,
     pub(super) row_bytes: usize,
     pub(super) temps: usize,
     pub(super) reads_product: bool,
@@ -178,8 +180,10 @@ impl Code {
         }
         let bytes =
             blocks.iter().fold(elem.size() * streams.len(), |bytes, split| bytes.saturating_mul(split.len));
+        let whole_buffers = streams.len();
         streams.retain(|_| bytes > CACHED_BYTES);
         Self {
+            whole_buffers,
             streams: streams.into(),
             row_bytes: blocks[2].len * elem.size(),
             reads_product: ops.iter().any(|op| op.cursor == PRODUCT),

@@ -252,7 +252,7 @@ impl<S: Simd, T: Number, const N: usize, const WHOLE: bool> Tile<S, T, N, WHOLE>
                     },
                     Pow => {
                         let mut bases = value;
-                        raise::<S, T>(&mut bases, &*aside);
+                        T::raise(s, &mut bases, &*aside);
                         value = bases;
                     },
                     Swap => value = aside.replace(value),
@@ -402,12 +402,4 @@ fn fold_onto<S: Simd, T: Number, const N: usize>(
         });)*};
     }
     halve!(8 4 2 1);
-}
-
-/// Lane by lane: `exp(y log x)` would lose digits, and the runtime turns small whole powers into products.
-#[inline(never)]
-fn raise<S: Simd, T: Number>(bases: &mut [Vector<S, T>], exponents: &[Vector<S, T>]) {
-    for (bases, exponents) in bases.iter_mut().zip(exponents) {
-        bases.as_mut_slice().iter_mut().zip(exponents.as_slice()).for_each(|(x, &y)| *x = x.power(y));
-    }
 }

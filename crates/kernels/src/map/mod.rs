@@ -126,7 +126,9 @@ impl Map {
             );
         }
         let vectors = dims[0] * dims[1] * dims[2].div_ceil(isa.lanes(elem));
-        let shared = vectors.saturating_mul(code.iter().map(Instruction::cost).sum()) >= WORTH_SHARING;
+        // Whatever is large enough to share is too large for L1.
+        let cost = code.iter().map(Instruction::cost).sum::<usize>() + 3 * compiled.whole_buffers;
+        let shared = vectors.saturating_mul(cost) >= WORTH_SHARING;
         Self {
             isa,
             elem,

@@ -77,7 +77,10 @@ unsafe fn panel_product<S: Simd, T: Number, const ROWS: usize, const VECTORS: us
             macro_rules! tiles {
                 ($($rows:tt)*) => {$(
                     // Eight rows are better left as 4 + 4 than as 6 + 2.
-                    while a.rows - row >= $rows && ($rows != 6 || a.rows - row != 8) {
+                    while a.rows - row >= $rows
+                        && ($rows != 6 || a.rows - row != 8)
+                        && (b.columns == VECTORS * lanes::<S, T>() || !takes_every_register::<S>($rows * VECTORS))
+                    {
                         panel.prefetch_beside(row..row + $rows, per_row);
                         // SAFETY: these rows lie within `a` and `c`.
                         unsafe { tile::<S, T, $rows, VECTORS>(s, a.part(row..row + $rows, 0..a.columns), b, c.at(row, 0), start) };
@@ -90,8 +93,14 @@ unsafe fn panel_product<S: Simd, T: Number, const ROWS: usize, const VECTORS: us
     );
 }
 
+/// Whether a tile of this many sums leaves no register for a mask, and so needs whole vectors.
+#[inline(always)]
+const fn takes_every_register<S: Simd>(sums: usize) -> bool {
+    !has_32_registers::<S>() && sums >= 12
+}
+
 /// # Safety
-/// As for `panel_product`, with `ROWS` rows.
+/// As for `panel_product`, with `ROWS` rows, and with whole vectors if it takes every register.
 #[inline(always)]
 unsafe fn tile<S: Simd, T: Number, const ROWS: usize, const VECTORS: usize>(
     s: S,
@@ -105,23 +114,30 @@ unsafe fn tile<S: Simd, T: Number, const ROWS: usize, const VECTORS: usize>(
     let mut sums = [[zero; VECTORS]; ROWS];
     // SAFETY: by this function's contract; the tail keeps the last vector within each row.
     unsafe {
-        let (mut left, mut right) = (a.start, b.start);
+        // Knowing how the rows are related, the compiler would reach each from the last, in a chain of
+        // additions that takes longer than the multiplications.
+        let mut left = [a.start; ROWS];
+        for row in 1..ROWS {
+            left[row] =
+                if ROWS > 4 && VECTORS <= 2 { std::hint::black_box(a.at(row, 0)) } else { a.at(row, 0) };
+        }
+        let (mut column, mut right) = (0, b.start);
         for _ in 0..b.rows {
             let mut row_of_b = [zero; VECTORS];
             for v in 0..VECTORS {
-                row_of_b[v] = if v + 1 < VECTORS {
+                row_of_b[v] = if v + 1 < VECTORS || const { takes_every_register::<S>(ROWS * VECTORS) } {
                     load(s, right.add(v * lanes))
                 } else {
                     load_tail(s, right.add(v * lanes), tail)
                 };
             }
             for row in 0..ROWS {
-                let factor = splat(s, *left.add(row * a.row_stride));
+                let factor = splat(s, *left[row].add(column));
                 for v in 0..VECTORS {
                     sums[row][v] = T::mul_add::<S>(factor, row_of_b[v], sums[row][v]);
                 }
             }
-            (left, right) = (left.wrapping_add(a.column_stride), right.wrapping_add(b.row_stride));
+            (column, right) = (column + a.column_stride, right.wrapping_add(b.row_stride));
         }
         for row in 0..ROWS {
             write_row(s, c.at(row, 0).start, sums[row], tail, start);

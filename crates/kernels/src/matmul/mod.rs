@@ -53,7 +53,9 @@ impl Product {
     /// Whether attaching a map to a product with this result is faster than running it afterwards.
     /// A map that broadcasts or reduces along rows or columns has to follow them, so they must not be short.
     pub fn suits_a_map(isa: Isa, elem: Elem, [batch, rows, columns]: [usize; 3], follows_rows: bool) -> bool {
-        batch == 1 && rows * columns >= 4096 && (!follows_rows || columns >= 2 * isa.lanes(elem))
+        // Shorter rows will do where the result would not stay in L2 for a second pass.
+        let shortest = if rows * columns >= 1 << 17 { 1 } else { 2 } * isa.lanes(elem);
+        batch == 1 && rows * columns >= 4096 && (!follows_rows || columns >= shortest)
     }
 }
 

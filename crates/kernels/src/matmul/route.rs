@@ -5,8 +5,9 @@ use super::{Product, dense, transpose_cost};
 use crate::split::Split;
 use crate::{Elem, Isa};
 
-/// Cycles below which a second thread costs more than it saves.
+/// Cycles below which a second thread costs more than it saves. A bare product moves less memory.
 const WORTH_SHARING: usize = 24_000;
+const WORTH_SHARING_BARE: usize = 9_000;
 /// Cycles below which looking for zeros costs more than it can save.
 const WORTH_SAMPLING: usize = 8_000;
 /// A right factor of this many bytes stays in L2 beside a tile.
@@ -46,7 +47,8 @@ impl Route {
             columns: Split::whole(columns),
             depth: Split::whole(depth),
             members: Split::by_size(batch, 1, WORTH_SHARING / 2 / each.max(1)),
-            shared: each.saturating_mul(batch) >= WORTH_SHARING,
+            shared: each.saturating_mul(batch) >= WORTH_SHARING
+                || straight.min(mirrored) >= WORTH_SHARING_BARE,
             sampled: each >= WORTH_SAMPLING,
         };
         if !(route.mirrored || route.sampled || map_cost.is_some() || windows.is_some()) {

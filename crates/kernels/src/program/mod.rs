@@ -268,7 +268,7 @@ impl Program {
         match &self.steps[step] {
             Step::Map(map) => map.is_shared(),
             Step::MatMul(product) => product.is_shared(),
-            Step::Routine(routine) => routine.is_shared(),
+            Step::Routine(routine) => routine.is_shared(|slot| self.slots[slot.index()].len),
         }
     }
 

@@ -7,6 +7,7 @@ use fearless_simd::Simd;
 use super::builder::product_of;
 use super::{Builder, Cause, Frame, Slot};
 use crate::isa::{dispatch, with_token};
+use crate::split::{PIECE, per_piece};
 use crate::team::Team;
 use crate::{
     Axis, Draw, Elem, Flow, Isa, Number, Picks, Pool, Slice, SliceMut, Strided, index, mix, with_elem,
@@ -115,8 +116,15 @@ impl Routine {
         self
     }
 
-    pub(super) fn is_shared(&self) -> bool {
-        matches!(self, Self::Pool { pool, .. } if pool.tasks().parts > 1)
+    /// Whether it may be large enough to share between threads.
+    pub(super) fn is_shared(&self, len: impl Fn(Slot) -> usize) -> bool {
+        match *self {
+            Self::Copy { ref layout, .. } => layout.len() > PIECE,
+            Self::Cast { to, .. } | Self::Gather { to, .. } => len(to) > PIECE,
+            Self::ArgMax { axis, .. } => axis.outer > per_piece(axis.size * axis.inner),
+            Self::Pool { ref pool, .. } => pool.tasks().parts > 1,
+            _ => false,
+        }
     }
 
     /// # Safety
@@ -133,7 +141,7 @@ impl Routine {
         unsafe {
             match *self {
                 Self::Copy { from, to, ref layout } => {
-                    dispatch!(isa, frame.elem(to), s, T => layout.run::<_, T>(s, frame.read(from), frame.write(to)));
+                    dispatch!(isa, frame.elem(to), s, T => layout.run::<_, T>(s, frame.read(from), frame.write(to), team));
                 }
                 Self::Cast { from, to } | Self::CheckIndices { from, to, .. } => {
                     with_elem!(frame.elem(from), T => {
@@ -144,10 +152,9 @@ impl Routine {
                         {
                             return Err(Cause::OutOfRange { position, value, bound });
                         }
-                        with_elem!(frame.elem(to), U => {
-                            let to = frame.write::<U>(to);
-                            vectorized!(cast(from, to));
-                        });
+                        with_elem!(frame.elem(to), U => team.run_pieces(frame.write::<U>(to), PIECE, &|piece, to| {
+                            vectorized!(cast(&from[piece * PIECE..], to));
+                        }));
                     })
                 }
                 Self::CheckAll { from, to } => {
@@ -157,7 +164,7 @@ impl Routine {
                     with_elem!(frame.elem(to), T => frame.write::<T>(to).fill(1.cast()));
                 }
                 Self::Gather { from, indices, to, picks } => {
-                    with_elem!(frame.elem(to), T => picks.gather::<T>(frame.read(from), frame.read(indices), frame.write(to)));
+                    with_elem!(frame.elem(to), T => picks.gather::<T>(frame.read(from), frame.read(indices), frame.write(to), team));
                 }
                 Self::ScatterAdd { from, indices, to, picks } => with_elem!(frame.elem(to), T => {
                     picks.scatter::<T>(frame.write(to), frame.read(indices), frame.read(from), crate::simd::Lane::plus);
@@ -169,7 +176,11 @@ impl Routine {
                     index::sum_duplicates::<T>(frame.read(indices), frame.read(from), frame.write(order), frame.write(to));
                 }),
                 Self::ArgMax { from, to, axis } => dispatch!(isa, frame.elem(from), s, T => {
-                    s.vectorize(#[inline(always)] || axis.argmax::<T>(frame.read(from), frame.write(to)));
+                    let (from, layer) = (frame.read::<T>(from), axis.size * axis.inner);
+                    let layers = per_piece(layer);
+                    team.run_pieces(frame.write(to), layers * axis.inner, &|piece, to| {
+                        s.vectorize(#[inline(always)] || axis.argmax(s, &from[piece * layers * layer..], to));
+                    });
                 }),
                 Self::CumSum { from, to, axis, backward } => with_elem!(frame.elem(to), T => {
                     let run = if T::ELEM.is_float() { Axis::cumsum::<T, f64> } else { Axis::cumsum::<T, i64> };

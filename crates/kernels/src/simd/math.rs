@@ -4,6 +4,7 @@
 //! them to a few units in the last place.
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, LOG2_E, SQRT_2};
+use std::marker::PhantomData;
 
 use fearless_simd::prelude::*;
 
@@ -101,7 +102,7 @@ pub(super) fn apply<S: Simd, T: Precision, V: SimdFloat<S, Element = T>>(
     function: Function,
     vectors: &mut [V],
 ) {
-    let math = Math::<S, V>(s, std::marker::PhantomData);
+    let math = Math::<S, V>(s, PhantomData);
     macro_rules! each {
         ($x:ident => $y:expr) => {
             for vector in vectors {
@@ -128,8 +129,46 @@ pub(super) fn apply<S: Simd, T: Precision, V: SimdFloat<S, Element = T>>(
     }
 }
 
+/// `exp(y log x)` loses digits, which f32 can spare by working in f64. Anything else goes lane by lane.
+#[inline(always)]
+pub(super) fn raise<S: Simd, T: Precision, V: SimdFloat<S, Element = T>>(
+    s: S,
+    bases: &mut [V],
+    exponents: &[V],
+) {
+    let (math, wide) = (Math::<S, V>(s, PhantomData), Math::<S, S::f64s>(s, PhantomData));
+    for (base, exponent) in bases.iter_mut().zip(exponents) {
+        let (x, y, mut by_lane) = (*base, *exponent, u64::MAX);
+        if T::MANTISSA_BITS == 23 {
+            for (half, powers) in base.as_mut_slice().chunks_exact_mut(V::LEN / 2).enumerate() {
+                let widened = std::convert::identity(
+                    #[inline(always)]
+                    |narrow: V| {
+                        S::f64s::from_fn(
+                            s,
+                            #[inline(always)]
+                            |lane| narrow[half * V::LEN / 2 + lane].into(),
+                        )
+                    },
+                );
+                let exact = wide.exp(widened(y) * wide.log(widened(x)));
+                for lane in 0..V::LEN / 2 {
+                    powers[lane] = T::from_f64(exact[lane]);
+                }
+            }
+            // The formula gives NaN for whatever it does not cover, but for the signs of -0 and -∞.
+            by_lane = (base.simd_ne(*base) | math.of(1.0).copysign(x).simd_lt(math.of(0.0))).to_bitmask();
+        }
+        if by_lane != 0 {
+            for lane in (0..V::LEN).filter(|lane| by_lane >> lane & 1 == 1) {
+                base[lane] = T::from_f64(x[lane].into().powf(y[lane].into()));
+            }
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
-struct Math<S, V>(S, std::marker::PhantomData<V>);
+struct Math<S, V>(S, PhantomData<V>);
 
 impl<S: Simd, T: Precision, V: SimdFloat<S, Element = T>> Math<S, V> {
     const ONE_ULP_IS_ONE: f64 = (1u64 << T::MANTISSA_BITS) as f64;

@@ -72,11 +72,24 @@ pub trait Lane: SimdElement + Send + Sync + 'static {
     fn flush<S: Simd>(_: S, x: Self::Vector<S>) -> Self::Vector<S> {
         x
     }
-    fn power(self, _exponent: Self) -> Self {
-        self
-    }
+    /// Raises each base to its exponent.
+    fn raise<S: Simd>(_: S, _bases: &mut [Self::Vector<S>], _exponents: &[Self::Vector<S>]) {}
     /// Applies a function too long to inline into the interpreter.
     fn apply<S: Simd>(_: S, _: Function, _: &mut [Self::Vector<S>]) {}
+}
+
+/// What `as` does from a float to an integer, in a form that the compiler vectorizes.
+macro_rules! truncation {
+    ($($name:ident $float:ident),*) => {$(
+        #[inline(always)]
+        fn $name(value: $float) -> Self {
+            let limit = -(Self::MIN as $float);
+            let within = if value.abs() < limit { value } else { 0.0 };
+            // SAFETY: it is finite, and its whole part is in the type's range.
+            let whole = unsafe { within.to_int_unchecked() };
+            if value >= limit { Self::MAX } else if value <= -limit { Self::MIN } else { whole }
+        }
+    )*};
 }
 
 macro_rules! lane {
@@ -90,14 +103,6 @@ macro_rules! lane {
             const HIGHEST: Self = Self::$highest;
             const TINY: Self = $tiny;
 
-            #[inline(always)]
-            fn from_f32(value: f32) -> Self {
-                value as Self
-            }
-            #[inline(always)]
-            fn from_f64(value: f64) -> Self {
-                value as Self
-            }
             #[inline(always)]
             fn from_i32(value: i32) -> Self {
                 value as Self
@@ -115,10 +120,19 @@ macro_rules! lane {
             fn plus(self, other: Self) -> Self {
                 self.wrapping_add(other)
             }
+            truncation!(from_f32 f32, from_f64 f64);
         });
     };
     (float $type:ident, $vector:ident) => {
         lane!($type, $vector, NEG_INFINITY, INFINITY, $type::MIN_POSITIVE, {
+            #[inline(always)]
+            fn from_f32(value: f32) -> Self {
+                value as Self
+            }
+            #[inline(always)]
+            fn from_f64(value: f64) -> Self {
+                value as Self
+            }
             #[inline(always)]
             fn plus(self, other: Self) -> Self {
                 self + other
@@ -144,8 +158,9 @@ macro_rules! lane {
                 let (zero, exponent) = (splat::<S, Self>(s, 0.0), splat::<S, Self>(s, Self::INFINITY).to_bits());
                 (x.to_bits() & exponent).simd_ne(zero.to_bits()).select(x, zero)
             }
-            fn power(self, exponent: Self) -> Self {
-                self.powf(exponent)
+            #[inline(never)]
+            fn raise<S: Simd>(s: S, bases: &mut [S::$vector], exponents: &[S::$vector]) {
+                s.vectorize(#[inline(always)] move || math::raise::<S, Self, _>(s, bases, exponents))
             }
             #[inline(never)]
             fn apply<S: Simd>(s: S, function: Function, vectors: &mut [S::$vector]) {

@@ -16,7 +16,7 @@ fn check(from_len: usize, axes: &[CopyAxis], want: &[f64]) {
 
 #[test]
 fn transposes_at_every_square_boundary() {
-    let sizes: Vec<usize> = (1..=9).chain(around(&[16, 32, 64])).collect();
+    let sizes: Vec<usize> = (1..=9).chain(around(&[16, 32, 64])).chain([700]).collect();
     for (rows, columns) in sizes.iter().flat_map(|&rows| sizes.iter().map(move |&columns| (rows, columns))) {
         let counting: Vec<f64> = (0..rows * columns).map(|at| at as f64).collect();
         let axes =

@@ -1,6 +1,6 @@
 //! The accuracy of the vector functions, in units in the last place.
 
-use gradflow_kernels::{Elem, Instruction, Source, Unary, mix};
+use gradflow_kernels::{Binary, Elem, Instruction, Source, Unary, mix};
 
 use crate::{float_targets, run};
 
@@ -71,4 +71,28 @@ fn each_function_is_within_a_few_ulps_everywhere() {
         }
     }
     assert!(misses.is_empty(), "{misses:#?}");
+}
+
+#[test]
+fn powers_are_rounded_correctly_or_nearly() {
+    let special = [0.0, -0.0, 1.0, -1.0, 0.5, -2.0, 3.0, -3.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
+    let pairs = special.into_iter().flat_map(|base| special.map(|exponent| (base, exponent)));
+    let (bases, exponents): (Vec<f64>, Vec<f64>) =
+        pairs.chain(arguments().into_iter().zip(arguments().into_iter().cycle().skip(20_009))).unzip();
+    for target @ (_, elem) in float_targets() {
+        let got = run(target, &[&bases, &exponents], &[bases.len()], |builder, from, to| {
+            let raise = Instruction::Binary(Binary::Pow, Source::full(from[1]));
+            builder.map(
+                elem,
+                [1, 1, bases.len()],
+                &[Instruction::Load(Source::full(from[0])), raise, Instruction::Store(to[0])],
+            );
+        });
+        for ((base, exponent), &got) in bases.iter().zip(&exponents).zip(&got[0]) {
+            assert!(
+                error_in_ulps(got, base.powf(*exponent), elem) <= 0.51,
+                "{base} ^ {exponent} = {got} on {target:?}"
+            );
+        }
+    }
 }

@@ -9,6 +9,7 @@ mod guarded;
 mod images;
 mod maps;
 mod products;
+mod routines;
 
 use gradflow_kernels::{Builder, Elem, Isa, Number, Slot, Workspace, mix, with_elem};
 use guarded::{Guarded, Side};

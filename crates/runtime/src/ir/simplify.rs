@@ -4,7 +4,9 @@
 
 use std::sync::Arc;
 
-use gradflow_kernels::{Axis, Binary, Buffer, CopyAxis, Elem, Number, Reduction, Strided, Unary, with_elem};
+use gradflow_kernels::{
+    Axis, Binary, Buffer, CopyAxis, Elem, Flow, Number, Pool, Reduction, Strided, Unary, with_elem,
+};
 use smallvec::SmallVec;
 
 use super::{Breaks, Id, Ir, Kind, MatMul, Pattern, Same, Value};
@@ -194,6 +196,11 @@ impl Ir {
         let inner = self[first].inputs.first().copied();
         match (&value.kind, &self[first].kind) {
             (Kind::Unary(Unary::Neg), Kind::Unary(Unary::Neg)) => inner,
+            (Kind::Binary(Binary::Gate) | Kind::Reduce(Reduction::Sum, _), Kind::Pool(pool))
+                if pool.flow == Flow::Spread =>
+            {
+                self.before_unpooling(value, **pool)
+            }
             (&Kind::Binary(op), _) => self.simpler_binary(op, value),
             (Kind::Select, _) => self.simpler_select([first, value.inputs[1], value.inputs[2]]),
             (&Kind::Reduce(Reduction::Sum, axis), Kind::Unary(Unary::Neg)) => {
@@ -238,6 +245,27 @@ impl Ir {
         let inputs: SmallVec<[Id; 3]> = value.inputs.iter().map(stretch).collect();
         let small = self.add(value.kind.clone(), &inputs, value.elem, len);
         Some(self.expand(small, &pattern))
+    }
+
+    /// Gates or sums a pool's gradient while it is still small.
+    fn before_unpooling(&mut self, value: &Value, pool: Pool) -> Option<Id> {
+        let spread = self[value.inputs[0]].clone();
+        let (pooled, channels) = (spread.inputs[0], pool.windows.channels);
+        match (&value.kind, &spread.inputs[1..]) {
+            // Only each window's largest element gets anything, so only it needs asking.
+            (Kind::Binary(_), &[guide]) if guide == value.inputs[1] => {
+                let gather = Kind::Pool(Arc::new(Pool { flow: Flow::Gather, ..pool }));
+                let largest = self.add(gather, &[guide, guide], value.elem, self[pooled].len);
+                let gated = self.binary(Binary::Gate, pooled, largest);
+                Some(self.add(spread.kind, &[gated, guide], value.elem, value.len))
+            }
+            (Kind::Reduce(_, Axis { outer: 1, inner, .. }), _) if *inner == channels => Some(self.reduce(
+                Reduction::Sum,
+                pooled,
+                Axis::of(&[self[pooled].len / channels, channels], 0),
+            )),
+            _ => None,
+        }
     }
 
     fn negated(&self, id: Id) -> Option<Id> {
