@@ -1,3 +1,14 @@
 //! What the tests that span crates share with `cargo xtask`.
 
 pub mod conformance;
+
+/// Runs the Rust snippets of each page in `docs/` as doc tests.
+macro_rules! pages {
+    ($($page:ident)*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!(concat!("../../docs/", stringify!($page), ".md"))]
+        mod $page {}
+    )*};
+}
+
+pages!(layers optimizers serving training);

@@ -1,6 +1,7 @@
 //! Turns data into a model's feeds.
 
 use gradflow_graph::{DType, Expr, Feed, Values, with_dtype};
+use gradflow_runtime::Epoch;
 
 use crate::error::{invalid, require};
 use crate::{Data, Result, Task, Trainer};
@@ -9,6 +10,21 @@ use crate::{Data, Result, Task, Trainer};
 pub(crate) struct Bound<'a> {
     pub(crate) feeds: Vec<Feed<'a>>,
     pub(crate) rows: Vec<usize>,
+    /// Whether `rows` is every row in order. Batches then need no list, and can be borrowed.
+    is_whole: bool,
+}
+
+impl Bound<'_> {
+    /// A pass over its rows, in the order that `shuffle` gives or else in their own.
+    pub(crate) fn batches(&self, size: usize, shuffle: Option<u64>) -> Epoch {
+        let plain = Epoch::batches_of(size);
+        let pass = if let Some(seed) = shuffle { plain.shuffled(seed) } else { plain };
+        if self.is_whole {
+            return pass;
+        }
+        let listed = pass.order(self.rows.len()).into_iter().map(|at| self.rows[at]).collect();
+        pass.rows(listed)
+    }
 }
 
 impl Trainer {
@@ -22,10 +38,8 @@ impl Trainer {
         let Task { input, targets, .. } = self.task;
         let mut feeds = vec![feed_for_epochs(input, &data.features)];
         if targets != input {
-            feeds.push(
-                one_column_feed(targets, &data.targets)
-                    .unwrap_or_else(|| feed_for_epochs(targets, &data.targets)),
-            );
+            let reshaped = one_column_feed(targets, &data.targets);
+            feeds.push(reshaped.unwrap_or_else(|| feed_for_epochs(targets, &data.targets)));
         }
         feeds.extend(data.extra.iter().map(|feed| feed_for_epochs(feed.target, &feed.values)));
         if let Some(weights) = weights {
@@ -37,7 +51,8 @@ impl Trainer {
             let scaled: Vec<f64> = weights.iter().map(|weight| weight / mean).collect();
             feeds.push(node.feed(Values::from(scaled).to_tensor(node.dtype()?)?));
         }
-        Ok(Bound { feeds, rows })
+        let is_whole = rows.iter().copied().eq(0..data.stored_rows());
+        Ok(Bound { feeds, rows, is_whole })
     }
 }
 

@@ -103,11 +103,10 @@ impl<'a> Fit<'a> {
     }
 }
 
-/// The rows in the order that this seed and draw give. Draw 0 is the validation split's.
-pub(crate) fn shuffled(rows: &[usize], seed: u64, draw: u64) -> Vec<usize> {
+/// The seed of one of a session's shuffles. Draw 0 is the validation split's.
+pub(crate) fn shuffle_seed(seed: u64, draw: u64) -> u64 {
     // An odd multiplier keeps the draws of nearby seeds apart.
-    let stream = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(draw);
-    Epoch::batches_of(1).shuffled(stream).order(rows.len()).into_iter().map(|at| rows[at]).collect()
+    seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(draw)
 }
 
 impl Split<'_> {
@@ -140,8 +139,7 @@ fn hold_out(rows: &mut Vec<usize>, fraction: f64, seed: u64) -> Result<Vec<usize
     );
     let (total, count) = (rows.len(), (rows.len() as f64 * fraction).ceil() as usize);
     require!(count < total, "a validation share of {fraction} leaves none of {total} rows to train on");
-    let places = shuffled(&Vec::from_iter(0..total), seed, 0);
-    let mut places = places.into_iter();
+    let mut places = Epoch::batches_of(1).shuffled(shuffle_seed(seed, 0)).order(total).into_iter();
     Ok(rows.extract_if(.., |_| places.next().is_some_and(|place| place < count)).collect())
 }
 

@@ -104,17 +104,22 @@ impl History {
     /// The losses against the epoch, with a panel beside them for each other series.
     #[cfg(feature = "plot")]
     pub fn plot(&self) -> gradflow_plot::Figure {
-        let mut panels: Vec<(&str, Vec<_>)> = Vec::new();
+        use gradflow_plot::{Color, Line, Plot};
+
+        let mut panels: Vec<(&str, Vec<Line>)> = Vec::new();
         for (name, values) in self.iter() {
-            let (score, side) =
-                name.strip_prefix(VALIDATION).map_or((name, "training"), |rest| (rest, "validation"));
+            let (score, line) = match name.strip_prefix(VALIDATION) {
+                Some(score) => (score, Line::series(values).label("validation").color(Color::ORANGE)),
+                None => (name, Line::series(values).label("training").color(Color::BLUE)),
+            };
             match panels.iter_mut().find(|(known, _)| *known == score) {
-                Some((_, lines)) => lines.push((side, values)),
-                None => panels.push((score, vec![(side, values)])),
+                Some((_, lines)) => lines.push(line),
+                None => panels.push((score, vec![line])),
             }
         }
-        let panel = |(score, lines)| gradflow_plot::loss_curves(lines).y_label(score);
-        gradflow_plot::panels(panels.into_iter().map(panel))
+        gradflow_plot::panels(panels.into_iter().map(|(score, lines)| {
+            lines.into_iter().fold(Plot::default(), Plot::layer).x_label("epoch").y_label(score)
+        }))
     }
 }
 

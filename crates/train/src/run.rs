@@ -1,12 +1,10 @@
 //! The loop over epochs.
 
-use gradflow_runtime::Epoch;
-
 use crate::bar::Bar;
 use crate::bound::Bound;
 use crate::divergence::{self, Batches, Stage};
 use crate::error::require;
-use crate::fit::shuffled;
+use crate::fit::shuffle_seed;
 use crate::history::VALIDATION;
 use crate::trainer::{SCORING_BATCH, mean_by_rows};
 use crate::{Callback, Data, Fit, History, Progress, Result, Trainer, slow_build};
@@ -75,16 +73,17 @@ impl Run<'_> {
     fn train(&self, trainer: &mut Trainer, before: &mut Trainer, history: &History) -> Result<f64> {
         let draw = trainer.session.get(trainer.shuffles)?.item::<i64>()?.wrapping_add(1);
         trainer.session.set(trainer.shuffles, draw)?;
-        let (Bound { feeds, rows }, seed) = (&self.training, trainer.session.seed());
-        let order = || if self.shuffles { shuffled(rows, seed, draw as u64) } else { rows.clone() };
+        let shuffle = self.shuffles.then(|| shuffle_seed(trainer.session.seed(), draw as u64));
 
-        let epoch = Epoch::batches_of(self.batch_size).rows(order());
+        let (Bound { feeds, rows, .. }, epoch) =
+            (&self.training, self.training.batches(self.batch_size, shuffle));
         let (_, losses) = trainer.session.run_epoch((trainer.step, trainer.loss), feeds, &epoch)?;
         let loss = mean_by_rows(&losses.to_vec()?, self.batch_size, rows.len());
         if loss.is_finite() && trainer.session.stayed_finite_since(&mut before.session)? {
             return Ok(loss);
         }
-        let batches = Batches { stage: Stage::Training, feeds, rows: &order(), size: self.batch_size };
+        let order = epoch.order(rows.len());
+        let batches = Batches { stage: Stage::Training, feeds, rows: &order, size: self.batch_size };
         Err(divergence::explain(before.clone(), &batches, history)?.into())
     }
 

@@ -147,3 +147,31 @@ fn has_one_column(scores: Expr) -> bool {
 fn targets_like(scores: Expr) -> Expr {
     scores.compose("targets", |graph, node| Ok(graph.placeholder_of("targets", node.output.clone())))
 }
+
+#[cfg(test)]
+mod tests {
+    use gradflow_graph::{Graph, shape};
+    use gradflow_nn::{Apply, Dense};
+    use gradflow_optim::Adam;
+
+    use super::*;
+
+    #[test]
+    fn weights_that_are_not_fed_add_nothing_to_a_step() -> Result<()> {
+        let graph = Graph::new();
+        let x = graph.placeholder::<f32>("x", shape![_, 2]);
+        let task = Task::classification(x, x.apply(Dense::new(3)));
+        let by_hand = (Adam::new(0.1).minimize(task.losses.mean())?, task.losses.mean());
+        let feeds = [x.feed([[0; 2]; 32]), task.targets.feed([0; 32])];
+        let Trainer { mut session, step, loss, .. } = task.minimize(Adam::new(0.1))?;
+        // The order of the instructions within a loop may differ.
+        let [ours, expected] = [(step, loss), by_hand].map(|fetches| {
+            let plan = session.plan(fetches, &feeds).unwrap().to_string();
+            let mut words = Vec::from_iter(plan.split_whitespace().map(String::from));
+            words.sort();
+            words
+        });
+        assert_eq!(ours, expected);
+        Ok(())
+    }
+}

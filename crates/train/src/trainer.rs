@@ -86,7 +86,7 @@ impl Trainer {
     pub(crate) fn score_loss(&mut self, data: &Bound<'_>) -> Result<(f64, Vec<Tensor>)> {
         let seen =
             if self.task.metrics.is_empty() { vec![] } else { vec![self.task.targets, self.task.output] };
-        let epoch = Epoch::batches_of(SCORING_BATCH).mode(Mode::Predicting).rows(data.rows.clone());
+        let epoch = data.batches(SCORING_BATCH, None).mode(Mode::Predicting);
         let (losses, seen) = self.session.run_epoch((self.loss, seen), &data.feeds, &epoch)?;
         Ok((mean_by_rows(&losses.to_vec()?, SCORING_BATCH, data.rows.len()), seen))
     }

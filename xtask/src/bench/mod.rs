@@ -1,6 +1,10 @@
 //! `cargo xtask bench`
 
+mod embedding;
+mod fit;
+mod interleaved;
 mod peers;
+mod serving;
 mod training;
 mod workload;
 
@@ -38,6 +42,12 @@ pub struct Args {
 enum Suite {
     /// Training steps.
     Training,
+    /// `fit` against the bare epoch call.
+    Fit,
+    /// Predictions through a loaded model.
+    Serving,
+    /// Steps on a small and a large embedding.
+    Embedding,
 }
 
 fn median(values: &mut [f64]) -> f64 {
@@ -74,5 +84,8 @@ impl Args {
 pub fn run(args: Args) -> Result<()> {
     match args.suite {
         Suite::Training => training::run(&args, &args.workloads()?),
+        Suite::Fit => fit::run(&args.workloads()?, !args.only.is_empty()),
+        Suite::Serving => serving::run(),
+        Suite::Embedding => embedding::run(),
     }
 }

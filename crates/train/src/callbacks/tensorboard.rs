@@ -12,6 +12,8 @@ use crate::{Callback, CallbackState, Progress, Result, TrainError};
 
 const PREFIX: &str = "events.out.tfevents.";
 const SUFFIX: &str = ".gradflow";
+/// Each checkpoint holds the records that are not yet written, so they must not pile up.
+const MOST_PENDING_BYTES: usize = 64 * 1024;
 
 /// Logs the [`History`](crate::History) for TensorBoard, with the epoch as the step. Add it after callbacks
 /// that record.
@@ -104,7 +106,8 @@ impl Callback for TensorBoard {
             }
         }
         self.pending.extend(events::summary_record(progress.history.epochs(), values));
-        if self.pace.is_due() { self.write(progress.history.epochs()) } else { Ok(()) }
+        let is_due = self.pace.is_due() || self.pending.len() > MOST_PENDING_BYTES;
+        if is_due { self.write(progress.history.epochs()) } else { Ok(()) }
     }
 
     fn finish(&mut self, progress: &mut Progress<'_>) -> Result<()> {

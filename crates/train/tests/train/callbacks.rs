@@ -73,6 +73,6 @@ fn a_history_plots_a_panel_for_each_score() -> Outcome {
     let settings = Fit::epochs(2).validation(Data::new([0], [4])).callback(scripted("rate", &[0.2, 0.1]));
     let figure = level(0.1)?.fit(Data::new([0], [1]), settings)?.plot().to_svg()?;
     let count = |text: &str| figure.matches(&format!(">{text}<")).count();
-    assert_eq!(["Epoch", "loss", "rate", "validation"].map(count), [2, 1, 1, 1]);
+    assert_eq!(["epoch", "loss", "rate", "validation"].map(count), [2, 1, 1, 1]);
     Ok(())
 }
