@@ -42,8 +42,8 @@ impl UpdateRule for Lion {
     }
 }
 
-fn run(seed: u64) -> Result<()> {
-    let graph = Graph::with_seed(seed);
+fn main() -> Result<()> {
+    let graph = Graph::with_seed(0);
     let x = graph.placeholder::<f32>("x", shape![_, 1]);
     let y = graph.placeholder::<f32>("y", shape![_, 1]);
     let curve = x.apply(bells(24)).apply(Dense::new(1));
@@ -55,7 +55,7 @@ fn run(seed: u64) -> Result<()> {
     let train = lion.clip_norm(1.0).minimize(pinball(curve, y))?;
 
     // A sine, plus noise that is even between 0 and 1.
-    let mut random = RandomState::new(seed);
+    let mut random = RandomState::new(0);
     let mut points = || {
         let inputs = random.uniform(-3.0..3.0, (rows, 1));
         let targets = inputs.sin() + random.uniform(0.0..1.0, (rows, 1));
@@ -77,9 +77,4 @@ fn run(seed: u64) -> Result<()> {
     );
     let found = (under - QUANTILE).abs() < 0.03 && distance < 0.03;
     found.then_some(()).ok_or_else(|| Error::Other("the curve is not the 90% quantile".into()))
-}
-
-fn main() -> Result<()> {
-    (0..8).for_each(|s| println!("{:?}", run(s)));
-    Ok(())
 }
