@@ -31,14 +31,14 @@ pub fn run(seed: u64, out: &mut Output) -> Result<Trace> {
     let labels = [[0], [1], [1], [0]];
     let mut session = Session::new(&graph);
     for count in 0..2000 {
-        let (_, loss) = session.run((step, loss), [x.feed(&inputs), y.feed(&labels), keep.feed(0.6)])?;
+        let (_, loss) = session.run((step, loss), [x.feed(inputs), y.feed(labels), keep.feed(0.6)])?;
         if count % 200 == 0 {
             writeln!(out, "step {count}, loss {loss:.6}")?;
         }
     }
 
     let mut predict = |probability: f32| -> Result<Tensor> {
-        let outputs = session.run(prediction, [x.feed(&inputs), keep.feed(probability)])?;
+        let outputs = session.run(prediction, [x.feed(inputs), keep.feed(probability)])?;
         writeln!(out, "keeping {probability:.1}: {:.6?}", outputs.to_vec::<f32>()?)?;
         Ok(outputs)
     };

@@ -74,7 +74,7 @@ impl Network {
         for (name, value) in start {
             session.set(name, value)?;
         }
-        let feeds = [self.x.feed(&INPUTS), self.y.feed(&LABELS)];
+        let feeds = [self.x.feed(INPUTS), self.y.feed(LABELS)];
         let mut step = session.prepare(self.step)?;
         let mut losses = Vec::new();
         for _ in 0..10 {

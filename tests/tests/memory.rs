@@ -20,7 +20,7 @@ fn a_hundred_thousand_steps_allocate_nothing() {
     let (mut session, [x, labels], fetches) = small_model();
     let mut prepared = session.prepare(fetches).unwrap();
     // The features are borrowed and the labels converted.
-    let (features, classes) = (Array2::<f32>::ones((8, 4)), [1u8; 8]);
+    let (features, classes) = (Array2::<f32>::ones((8, 4)), vec![1u8; 8]);
     let mut step = |number: usize| {
         let feeds = [x.feed(&features), labels.feed(&classes)];
         let outcome = match number % 2 {

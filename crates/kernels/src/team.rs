@@ -215,9 +215,8 @@ impl Shared {
             working.store(true, SeqCst);
             if board.round.load(SeqCst) == round {
                 // SAFETY: the round is open, and the caller keeps the job alive until `working` is false.
-                if let Some((task, count)) =
-                    unsafe { (*board.job.get()).map(|(task, count)| (&*task, count)) }
-                {
+                let job = unsafe { (*board.job.get()).map(|(task, count)| (&*task, count)) };
+                if let Some((task, count)) = job {
                     self.work(seat, count, task);
                 }
             }

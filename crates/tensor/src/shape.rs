@@ -1,4 +1,5 @@
 use std::fmt;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -16,7 +17,7 @@ pub fn element_count(dims: &[usize]) -> Option<usize> {
 ///
 /// Write one with [`shape!`](crate::shape!), or convert it from an array of sizes.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Shape(Option<SmallVec<[Option<usize>; 4]>>);
+pub struct Shape(Option<Arc<[Option<usize>]>>);
 
 impl Shape {
     /// The shape of unknown rank, which admits any tensor.
@@ -26,7 +27,7 @@ impl Shape {
 
     /// The shape of a single value.
     pub fn scalar() -> Self {
-        Self(Some(SmallVec::new()))
+        Self(Some(Arc::default()))
     }
 
     /// The number of dimensions, if known.

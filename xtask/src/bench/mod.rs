@@ -2,6 +2,7 @@
 
 mod around;
 mod calls;
+mod convolutions;
 mod embedding;
 mod fit;
 mod interleaved;
@@ -55,6 +56,8 @@ enum Suite {
     Threads,
     /// Single ops, beside NumPy.
     Ops,
+    /// Single convolutions, beside PyTorch.
+    Convolutions,
     /// Peak memory, loading MNIST and drawing a figure.
     Around,
     /// `fit` against the bare epoch call.
@@ -98,6 +101,7 @@ pub fn run(args: Args) -> Result<()> {
         Suite::Variants => variants::run(&args.workloads()?),
         Suite::Threads => threads::run(&args.workloads()?),
         Suite::Ops => ops::run(&args),
+        Suite::Convolutions => convolutions::run(&args),
         Suite::Around => around::run(&args.workloads()?),
         Suite::Fit => fit::run(&args.workloads()?, !args.only.is_empty()),
         Suite::Serving => serving::run(),

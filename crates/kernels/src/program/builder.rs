@@ -221,14 +221,8 @@ impl Builder {
     fn push_product(&mut self, elem: Elem, product: Product, route: Route, sink: Sink) {
         let partials = (route.depth.parts > 1)
             .then(|| self.scratch(elem, product_of(&[route.depth.parts, product.rows, product.columns])));
-        self.program.steps.push(Step::MatMul(MatMul {
-            isa: self.program.isa,
-            elem,
-            product,
-            route,
-            partials,
-            sink,
-        }));
+        let product = MatMul { isa: self.program.isa, elem, product, route, partials, sink };
+        self.program.steps.push(Step::MatMul(Box::new(product)));
     }
 
     /// A temporary of the next step alone.

@@ -58,7 +58,7 @@ struct Binding {
 
 enum Step {
     Map(Map),
-    MatMul(MatMul),
+    MatMul(Box<MatMul>),
     Routine(Routine),
 }
 

@@ -2,6 +2,8 @@ use gradflow_kernels::{Binary, Instruction, Reduction, Source, Spans, Unary};
 
 use crate::{around, assert_same, float_targets, numbers, run, targets};
 
+type Formula<'a> = &'a dyn Fn(f64, f64) -> f64;
+
 fn every_spans() -> [Spans; 8] {
     std::array::from_fn(|bits| Spans([0, 1, 2].map(|dim| bits >> dim & 1 == 1)))
 }
@@ -23,10 +25,10 @@ fn check_space(dims: [usize; 3]) {
         |flat| every_spans().iter().zip(&inputs).map(|(&spans, input)| input[place(spans, dims, flat)]).sum();
     let sums: Vec<f64> = (0..len(Spans::ALL, dims)).map(sum_at).collect();
 
-    let ways: [(_, _, fn(f64, f64) -> f64); 3] = [
-        (Reduction::Sum, 0.0, |a, b| a + b),
-        (Reduction::Max, f64::MIN, f64::max),
-        (Reduction::Min, f64::MAX, f64::min),
+    let ways: [(_, _, Formula); 3] = [
+        (Reduction::Sum, 0.0, &|a, b| a + b),
+        (Reduction::Max, f64::MIN, &f64::max),
+        (Reduction::Min, f64::MAX, &f64::min),
     ];
     let (mut reductions, mut want) = (Vec::new(), vec![sums.clone()]);
     for (how, neutral, combine) in ways {
@@ -83,7 +85,7 @@ fn each_instruction_keeps_nan_and_infinity_where_they_belong() {
     let special = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 0.0, 1.0, -2.0, 4.0];
     let bit = |holds: bool| f64::from(u8::from(holds));
     let or_nan = |a: f64, b: f64, result: f64| if a.is_nan() || b.is_nan() { f64::NAN } else { result };
-    let binary: [(Binary, &dyn Fn(f64, f64) -> f64); 13] = [
+    let binary: [(Binary, Formula); 13] = [
         (Binary::Add, &|a, b| a + b),
         (Binary::Sub, &|a, b| a - b),
         (Binary::Mul, &|a, b| a * b),

@@ -63,7 +63,7 @@ impl Pattern {
                     current = earlier.next()?;
                 }
                 let taken = left.min(current.size);
-                if left % taken != 0 || current.size % taken != 0 {
+                if !left.is_multiple_of(taken) || !current.size.is_multiple_of(taken) {
                     return None;
                 }
                 dims.push((taken, current.repeated));
