@@ -22,8 +22,7 @@ fn main() -> gradflow::Result<()> {
     let logits = hidden.apply(Dropout::rate(0.25)).apply(Dense::new(10));
 
     let rate = OneCycle::new(0.005, EPOCHS * data.train.len().div_ceil(BATCH));
-    let mut trainer =
-        Task::classification(pixels, logits).minimize(AdamW::new(rate))?;
+    let mut trainer = Task::classification(pixels, logits).minimize(AdamW::new(rate))?;
     trainer.fit(&data.train, Fit::epochs(EPOCHS).batch_size(BATCH))?;
 
     let accuracy = metrics::accuracy(&data.test.targets, &trainer.predict(&data.test.features)?)?;

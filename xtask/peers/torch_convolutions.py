@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time a PyTorch convolution, alone and with both its gradients; print the seconds of each.
+"""Time a PyTorch convolution, alone and with its gradients; print the seconds of each.
 
 usage: torch_convolutions.py BATCH SIDE INPUTS OUTPUTS FILTER STRIDE DILATION
 
@@ -21,8 +21,10 @@ def seconds(task):
 
 
 def times(layout):
-    x, w = (torch.randn(*dims).contiguous(memory_format=layout).requires_grad_()
+    x, w = (torch.randn(*dims).contiguous(memory_format=layout)
             for dims in [(batch, inputs, side, side), (outputs, inputs, size, size)])
+
+    wanted = [w.requires_grad_(), *([x.requires_grad_()] if inputs > 3 else [])]
 
     def forward():
         return torch.conv2d(x, w, None, stride, dilation * (size // 2), dilation)
@@ -30,7 +32,7 @@ def times(layout):
     upstream = torch.randn_like(forward())
     with torch.no_grad():
         alone = seconds(forward)
-    return alone, seconds(lambda: torch.autograd.grad(forward(), (x, w), upstream))
+    return alone, seconds(lambda: torch.autograd.grad(forward(), wanted, upstream))
 
 
 for pair in zip(times(torch.contiguous_format), times(torch.channels_last)):

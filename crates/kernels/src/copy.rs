@@ -61,16 +61,57 @@ impl Strided {
         self.axes.iter().fold(1, |len, axis| len.saturating_mul(axis.size))
     }
 
+    /// The distance from the first element written to just past the last.
+    fn extent(axes: &[CopyAxis]) -> usize {
+        axes.iter().map(|axis| (axis.size - 1) * axis.to).sum::<usize>() + 1
+    }
+
+    /// Whether these copies are large, and all fill the same steps of their outermost axis.
+    pub(crate) fn fill_the_same_steps<'a>(layouts: impl Iterator<Item = &'a Self> + Clone) -> bool {
+        let outer = |layout: &Self| {
+            let (outer, inner) = layout.axes.split_first()?;
+            (outer.size > 1 && layout.to_start + Self::extent(inner) <= outer.to)
+                .then_some((outer.size, outer.to))
+        };
+        let first = layouts.clone().next().and_then(outer);
+        layouts.clone().map(Self::len).fold(0, usize::saturating_add) > PIECE
+            && first.is_some()
+            && layouts.into_iter().all(|layout| outer(layout) == first)
+    }
+
+    /// Runs copies that `fill_the_same_steps` together, so that each stretch of `to` is written once, by one thread.
+    pub(crate) fn run_together<'a, S: Simd, T: Number>(
+        s: S,
+        parts: impl Iterator<Item = (&'a [T], &'a Self)> + Clone + Sync,
+        to: &mut [T],
+        team: &mut Team,
+    ) {
+        let Some((_, Self { axes, .. })) = parts.clone().next() else { return };
+        let (CopyAxis { size, to: stride, .. }, len) = (axes[0], to.len());
+        let steps = per_piece(stride);
+        team.run_pieces(&mut to[..len.min(size * stride)], steps * stride, &|piece, to| {
+            for (from, Self { from_start, to_start, axes }) in parts.clone() {
+                let outer = CopyAxis { size: steps.min(size - piece * steps), ..axes[0] };
+                copy(
+                    s,
+                    outer,
+                    &axes[1..],
+                    &from[from_start + piece * steps * outer.from..],
+                    &mut to[*to_start..],
+                );
+            }
+        });
+    }
+
     pub(crate) fn run<S: Simd, T: Number>(&self, s: S, from: &[T], to: &mut [T], team: &mut Team) {
         let (from, to) = (&from[self.from_start..], &mut to[self.to_start..]);
-        let extent = |axes: &[CopyAxis]| axes.iter().map(|axis| (axis.size - 1) * axis.to).sum::<usize>() + 1;
         match self.axes[..] {
             // Threads can divide the outermost axis if its steps are written apart.
-            [outer, ref inner @ ..] if self.len() > PIECE && outer.to >= extent(inner) => {
+            [outer, ref inner @ ..] if self.len() > PIECE && outer.to >= Self::extent(inner) => {
                 // A transposition needs whole cache lines of its input.
                 let steps =
                     per_piece(self.len() / outer.size).next_multiple_of(if outer.from == 1 { 64 } else { 1 });
-                team.run_pieces(&mut to[..extent(&self.axes)], steps * outer.to, &|piece, to| {
+                team.run_pieces(&mut to[..Self::extent(&self.axes)], steps * outer.to, &|piece, to| {
                     let outer = CopyAxis { size: steps.min(outer.size - piece * steps), ..outer };
                     copy(s, outer, inner, &from[piece * steps * outer.from..], to);
                 });
@@ -102,6 +143,9 @@ fn copy<S: Simd, T: Number>(s: S, outer: CopyAxis, inner: &[CopyAxis], from: &[T
         (_, &[CopyAxis { size, from: 1, to: 1 }]) => {
             (0..outer.size)
                 .for_each(|i| copy_row(&from[i * outer.from..][..size], &mut to[i * outer.to..][..size]));
+        }
+        (_, &[CopyAxis { size, from: 0, to: 1 }]) => {
+            (0..outer.size).for_each(|i| to[i * outer.to..][..size].fill(from[i * outer.from]));
         }
         (_, [next, rest @ ..]) => (0..outer.size)
             .for_each(|i| copy(s, *next, rest, &from[i * outer.from..], &mut to[i * outer.to..])),

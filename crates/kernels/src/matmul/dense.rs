@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use super::panels::{Panel, Start, Walk};
 use super::scratch::{LEFT_BYTES, PANEL_BYTES, Scratch};
 use super::transpose_cost;
-use super::view::{Target, View};
+use super::view::{Offsets, Target, View};
 use crate::Number;
 use crate::simd::{Tail, has_32_registers, lanes, load, load_tail, splat, store, store_tail};
 use crate::split::Split;
@@ -27,7 +27,7 @@ pub(super) fn cost(lanes: usize, [rows, depth, columns]: [usize; 3], turns_right
 /// The views must be valid and agree in depth, and `c` must hold their product and overlap neither.
 pub(super) unsafe fn multiply<S: Simd, T: Number>(
     s: S,
-    a: View<T>,
+    (a, offsets): (View<T>, Option<Offsets<'_>>),
     b: View<T>,
     c: Target<T>,
     scratch: Scratch,
@@ -49,18 +49,20 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
     };
     // SAFETY: by this function's contract, and the walk's pieces fit the scratch memory.
     unsafe {
-        walk.run(s, a, b, c, scratch, |panel, _| {
+        walk.run(s, a, b, c, scratch, |panel, [deep, _]| {
+            let offsets = offsets
+                .map(|offsets| Offsets { columns: &offsets.columns[deep..][..panel.b.rows], ..offsets });
             let vectors = panel.b.columns.div_ceil(lanes);
             if vectors == 1 {
-                panel_product::<S, T, 8, 1>(s, &panel);
+                panel_product::<S, T, 8, 1>(s, &panel, offsets);
             } else if const { has_32_registers::<S>() } {
                 match vectors {
-                    2 => panel_product::<S, T, 8, 2>(s, &panel),
-                    3 => panel_product::<S, T, 8, 3>(s, &panel),
-                    _ => panel_product::<S, T, 6, 4>(s, &panel),
+                    2 => panel_product::<S, T, 8, 2>(s, &panel, offsets),
+                    3 => panel_product::<S, T, 8, 3>(s, &panel, offsets),
+                    _ => panel_product::<S, T, 6, 4>(s, &panel, offsets),
                 }
             } else {
-                panel_product::<S, T, 6, 2>(s, &panel);
+                panel_product::<S, T, 6, 2>(s, &panel, offsets);
             }
         });
     }
@@ -69,7 +71,11 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
 /// # Safety
 /// As for `multiply`; the rows of `b` must be in line and take `VECTORS` vectors.
 #[inline(never)]
-unsafe fn panel_product<S: Simd, T: Number, const ROWS: usize, const VECTORS: usize>(s: S, panel: &Panel<T>) {
+unsafe fn panel_product<S: Simd, T: Number, const ROWS: usize, const VECTORS: usize>(
+    s: S,
+    panel: &Panel<T>,
+    offsets: Option<Offsets<'_>>,
+) {
     s.vectorize(
         #[inline(always)]
         move || {
@@ -82,8 +88,9 @@ unsafe fn panel_product<S: Simd, T: Number, const ROWS: usize, const VECTORS: us
                         && (b.columns == VECTORS * lanes::<S, T>() || !takes_every_register::<S>($rows * VECTORS))
                     {
                         panel.prefetch_beside(row..row + $rows, per_row);
+                        let offsets = offsets.map(|offsets| Offsets { rows: &offsets.rows[row..][..$rows], ..offsets });
                         // SAFETY: these rows lie within `a` and `c`.
-                        unsafe { tile::<S, T, $rows, VECTORS>(s, a.part(row..row + $rows, 0..a.columns), b, c.at(row, 0), start) };
+                        unsafe { tile::<S, T, $rows, VECTORS>(s, (a.part(row..row + $rows, 0..a.columns), offsets), b, c.at(row, 0), start) };
                         row += $rows;
                     }
                 )*};
@@ -104,7 +111,7 @@ const fn takes_every_register<S: Simd>(sums: usize) -> bool {
 #[inline(always)]
 unsafe fn tile<S: Simd, T: Number, const ROWS: usize, const VECTORS: usize>(
     s: S,
-    a: View<T>,
+    (a, offsets): (View<T>, Option<Offsets<'_>>),
     b: View<T>,
     c: Target<T>,
     start: Start,
@@ -114,30 +121,45 @@ unsafe fn tile<S: Simd, T: Number, const ROWS: usize, const VECTORS: usize>(
     let mut sums = [[zero; VECTORS]; ROWS];
     // SAFETY: by this function's contract; the tail keeps the last vector within each row.
     unsafe {
-        // Knowing how the rows are related, the compiler would reach each from the last, in a chain of
-        // additions that takes longer than the multiplications.
-        let mut left = [a.start; ROWS];
-        for row in 1..ROWS {
-            left[row] =
-                if ROWS > 4 && VECTORS <= 2 { std::hint::black_box(a.at(row, 0)) } else { a.at(row, 0) };
-        }
-        let (mut column, mut right) = (0, b.start);
-        for _ in 0..b.rows {
-            let mut row_of_b = [zero; VECTORS];
-            for v in 0..VECTORS {
-                row_of_b[v] = if v + 1 < VECTORS || const { takes_every_register::<S>(ROWS * VECTORS) } {
-                    load(s, right.add(v * lanes))
-                } else {
-                    load_tail(s, right.add(v * lanes), tail)
-                };
-            }
-            for row in 0..ROWS {
-                let factor = splat(s, *left[row].add(column));
+        let (mut left, mut right) = ([a.start; ROWS], b.start);
+        macro_rules! step {
+            ($column:expr) => {
+                let mut row_of_b = [zero; VECTORS];
                 for v in 0..VECTORS {
-                    sums[row][v] = T::mul_add::<S>(factor, row_of_b[v], sums[row][v]);
+                    row_of_b[v] = if v + 1 < VECTORS || const { takes_every_register::<S>(ROWS * VECTORS) } {
+                        load(s, right.add(v * lanes))
+                    } else {
+                        load_tail(s, right.add(v * lanes), tail)
+                    };
                 }
+                for row in 0..ROWS {
+                    let factor = splat(s, *left[row].add($column));
+                    for v in 0..VECTORS {
+                        sums[row][v] = T::mul_add::<S>(factor, row_of_b[v], sums[row][v]);
+                    }
+                }
+                right = right.wrapping_add(b.row_stride);
+            };
+        }
+        if const { T::ELEM.is_float() }
+            && let Some(offsets) = offsets
+        {
+            for row in 0..ROWS {
+                left[row] = a.start.add(offsets.rows[row] as usize);
             }
-            (column, right) = (column + a.column_stride, right.wrapping_add(b.row_stride));
+            for &column in offsets.columns {
+                step!(column as usize);
+            }
+        } else {
+            // Knowing how the rows are related, the compiler would reach each from the last, in a chain
+            // of additions that takes longer than a narrow tile's multiplications.
+            for row in 1..ROWS {
+                left[row] =
+                    if ROWS > 4 && VECTORS <= 2 { std::hint::black_box(a.at(row, 0)) } else { a.at(row, 0) };
+            }
+            for column in 0..b.rows {
+                step!(column * a.column_stride);
+            }
         }
         for row in 0..ROWS {
             write_row(s, c.at(row, 0).start, sums[row], tail, start);

@@ -10,12 +10,11 @@ mod route;
 mod scratch;
 mod sparse;
 mod view;
-mod windowed;
 
 use fearless_simd::Simd;
 pub(crate) use route::Route;
 use scratch::Scratch;
-use view::{Target, View};
+use view::{Offsets, Target, View};
 
 use crate::isa::dispatch;
 use crate::map::{Fresh, Map};
@@ -46,6 +45,7 @@ pub struct Product {
     pub left: Factor,
     pub right: Factor,
     /// Makes the left factor the matrix of these windows over its buffer of floats: a convolution.
+    /// Every tap must be inside the images.
     pub windows: Option<Windows>,
 }
 
@@ -71,6 +71,8 @@ pub(crate) struct MatMul {
     pub(crate) isa: Isa,
     pub(crate) elem: Elem,
     pub(crate) product: Product,
+    /// With windows, where each row and each column of the left factor is.
+    pub(crate) offsets: Option<[Box<[u32]>; 2]>,
     pub(crate) route: Route,
     /// A whole result for each part of the depth, if that is split.
     pub(crate) partials: Option<Slot>,
@@ -154,12 +156,16 @@ impl MatMul {
             };
             // SAFETY: the ranges lie within the matrices, and the route's blocks fit a scratch tile.
             unsafe {
-                match &self.product.windows {
-                    Some(windows) if const { T::ELEM.is_float() } => {
-                        let part = [row_range.clone(), depth_range.clone()];
-                        self.multiply_windows(s, (windows, frame.start(left.slot), part), b, c, scratch);
+                match &self.offsets {
+                    Some([rows, columns]) => {
+                        let offsets = Offsets {
+                            rows: &rows[row_range.start..],
+                            columns: &columns[depth_range.start..],
+                        };
+                        let a = View { start: frame.start(left.slot), row_stride: 0, column_stride: 0, ..a };
+                        dense::multiply(s, (a, Some(offsets)), b, c, scratch);
                     }
-                    _ => self.multiply(s, a, b, c, scratch),
+                    None => self.multiply(s, a, b, c, scratch),
                 }
                 if self.partials.is_none() {
                     self.hand_on(frame, c, [row, column], [row_range.start, column_range.start]);
@@ -266,17 +272,19 @@ impl MatMul {
                     }
                 }
             }
-            let kernel = if const { T::ELEM.is_float() } && skip_zeros {
-                sparse::multiply::<S, T>
-            } else {
-                dense::multiply::<S, T>
+            let kernel = |a, b, c| {
+                if const { T::ELEM.is_float() } && skip_zeros {
+                    sparse::multiply(s, a, b, c, scratch);
+                } else {
+                    dense::multiply(s, (a, None), b, c, scratch);
+                }
             };
             if mirrored {
                 let turned = Target { start: scratch.second_tile(), stride: a.rows.next_multiple_of(lanes) };
-                kernel(s, b.transposed(), a.transposed(), turned, scratch);
+                kernel(b.transposed(), a.transposed(), turned);
                 transpose(s, (turned.start, turned.stride), (c.start, c.stride), [b.columns, a.rows]);
             } else {
-                kernel(s, a, b, c, scratch);
+                kernel(a, b, c);
             }
         }
     }

@@ -56,7 +56,7 @@ pub(super) struct Walk {
 }
 
 impl Walk {
-    /// Calls `visit` with each panel, and with whether it is the first of its depth.
+    /// Calls `visit` with each panel, and with the row and the column of `b` at which it starts.
     ///
     /// # Safety
     /// The views must be valid, and whatever is packed must fit its part of the scratch memory.
@@ -68,7 +68,7 @@ impl Walk {
         b: View<T>,
         c: Target<T>,
         scratch: Scratch,
-        mut visit: impl FnMut(Panel<T>, bool),
+        mut visit: impl FnMut(Panel<T>, [usize; 2]),
     ) {
         for deep in 0..self.depth.parts {
             let depth = self.depth.part(deep);
@@ -100,7 +100,10 @@ impl Walk {
                     }
                 }
                 let start = if deep == 0 { Start::Afresh } else { Start::Onward };
-                visit(Panel { a: left, b: right, c: c.at(0, columns.start), start, next }, wide == 0);
+                visit(
+                    Panel { a: left, b: right, c: c.at(0, columns.start), start, next },
+                    [depth.start, columns.start],
+                );
             }
         }
     }

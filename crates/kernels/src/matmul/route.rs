@@ -38,8 +38,14 @@ impl Route {
         let Product { batch, rows, depth, columns, left, right, windows } = *product;
         let lanes = isa.lanes(elem);
         let straight = dense::cost(lanes, [rows, depth, columns], right.transposed);
-        let mirrored = dense::cost(lanes, [columns, depth, rows], !left.transposed)
-            + transpose_cost(lanes, rows, columns);
+        let mirrored = match windows {
+            None => {
+                dense::cost(lanes, [columns, depth, rows], !left.transposed)
+                    + transpose_cost(lanes, rows, columns)
+            }
+            // Windows can only be read element by element.
+            Some(_) => usize::MAX,
+        };
         let each = straight.min(mirrored) + map_cost.unwrap_or(0) * (rows * columns).div_ceil(lanes);
         let mut route = Self {
             mirrored: mirrored < straight,
@@ -51,7 +57,7 @@ impl Route {
                 || straight.min(mirrored) >= WORTH_SHARING_BARE,
             sampled: each >= WORTH_SAMPLING,
         };
-        if !(route.mirrored || route.sampled || map_cost.is_some() || windows.is_some()) {
+        if !(route.mirrored || route.sampled || map_cost.is_some()) {
             return route;
         }
 

@@ -10,8 +10,6 @@ const WIDEST_PANEL_BYTES: usize = WIDEST_PANEL * 64 * 64;
 /// The largest block of a result, sized to stay in L2, and the most rows that it has.
 pub(super) const TILE_BYTES: usize = 256 * 1024;
 pub(super) const TILE_SIDE: usize = 256;
-/// A piece of a matrix of windows.
-pub(super) const WINDOWS_BYTES: usize = 320 * 1024;
 /// A packed piece of the left factor.
 pub(super) const LEFT_BYTES: usize = 128 * 1024;
 
@@ -23,7 +21,7 @@ impl Scratch {
     #[inline]
     pub(super) fn of_this_thread() -> Self {
         thread_local! {
-            static MEMORY: Buffer = Buffer::zeros(Elem::I32, (WIDEST_PANEL_BYTES + 3 * TILE_BYTES + LEFT_BYTES + WINDOWS_BYTES) / 4)
+            static MEMORY: Buffer = Buffer::zeros(Elem::I32, (WIDEST_PANEL_BYTES + 2 * TILE_BYTES + LEFT_BYTES) / 4)
                 .unwrap_or_else(|_| std::alloc::handle_alloc_error(std::alloc::Layout::new::<[u8; TILE_BYTES]>()));
         }
         Self(MEMORY.with(Buffer::start))
@@ -42,16 +40,6 @@ impl Scratch {
     #[inline]
     pub(super) fn left<T>(self) -> *mut T {
         self.0.wrapping_add(WIDEST_PANEL_BYTES + 2 * TILE_BYTES).cast()
-    }
-
-    #[inline]
-    pub(super) fn third_tile<T>(self) -> *mut T {
-        self.left::<T>().wrapping_byte_add(LEFT_BYTES)
-    }
-
-    #[inline]
-    pub(super) fn windows<T>(self) -> *mut T {
-        self.third_tile::<T>().wrapping_byte_add(TILE_BYTES)
     }
 
     #[inline]

@@ -119,8 +119,8 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
         let (masks, c) = (&mut masks[..rows.len()], c.at(rows.start, 0));
         // SAFETY: by this function's contract; `TILE_SIDE × DEPTH` elements fit the scratch memory.
         unsafe {
-            walk.run(s, a.part(rows, 0..a.columns), b, c, scratch, |panel, is_new_depth| {
-                if is_new_depth {
+            walk.run(s, a.part(rows, 0..a.columns), b, c, scratch, |panel, [_, column]| {
+                if column == 0 {
                     find_masks(s, panel.a, masks);
                 }
                 macro_rules! by_width {

@@ -12,7 +12,7 @@ use crate::simd::{Tail, lanes, load, load_tail, splat, store, transpose};
 /// The most vectors in a row of a packed panel.
 pub(super) const WIDEST_PANEL: usize = 13;
 
-/// A matrix to read. One of its strides is 1.
+/// A matrix to read. One of its strides is 1, unless [`Offsets`] take their place.
 #[derive(Clone, Copy)]
 pub(super) struct View<T> {
     pub(super) start: *const T,
@@ -20,6 +20,13 @@ pub(super) struct View<T> {
     pub(super) columns: usize,
     pub(super) row_stride: usize,
     pub(super) column_stride: usize,
+}
+
+/// For a matrix of windows, how far from its view's start each row and each column is.
+#[derive(Clone, Copy)]
+pub(super) struct Offsets<'a> {
+    pub(super) rows: &'a [u32],
+    pub(super) columns: &'a [u32],
 }
 
 /// A row-major matrix to write.

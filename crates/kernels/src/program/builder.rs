@@ -22,7 +22,7 @@ pub struct Builder {
     state_indices: HashSet<usize>,
 }
 
-pub(super) fn product_of(sizes: &[usize]) -> usize {
+pub(crate) fn product_of(sizes: &[usize]) -> usize {
     let product = sizes.iter().try_fold(1usize, |product, &size| product.checked_mul(size));
     product.filter(|&product| product > 0).expect("a step's sizes must be above 0 and not overflow")
 }
@@ -176,10 +176,7 @@ impl Builder {
         let left_len = match windows {
             Some(windows) => {
                 let stored = if left.transposed { [depth, rows] } else { [rows, depth] };
-                assert!(
-                    windows.is_sound() && windows.matrix() == stored && elem.is_float(),
-                    "the windows do not fit"
-                );
+                assert!(windows.matrix() == stored && elem.is_float(), "the windows do not fit");
                 product_of(&windows.image_dims())
             }
             None => product_of(&[if left.batched { batch } else { 1 }, rows, depth]),
@@ -221,7 +218,9 @@ impl Builder {
     fn push_product(&mut self, elem: Elem, product: Product, route: Route, sink: Sink) {
         let partials = (route.depth.parts > 1)
             .then(|| self.scratch(elem, product_of(&[route.depth.parts, product.rows, product.columns])));
-        let product = MatMul { isa: self.program.isa, elem, product, route, partials, sink };
+        let mut offsets = product.windows.map(|windows| windows.offsets());
+        offsets.iter_mut().for_each(|offsets| offsets.rotate_left(product.left.transposed.into()));
+        let product = MatMul { isa: self.program.isa, elem, product, offsets, route, partials, sink };
         self.program.steps.push(Step::MatMul(Box::new(product)));
     }
 

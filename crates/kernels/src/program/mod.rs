@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use builder::Builder;
+pub(crate) use builder::product_of;
 pub(crate) use frame::Frame;
 pub use routine::{HostFn, Routine};
 

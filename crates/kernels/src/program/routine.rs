@@ -22,8 +22,8 @@ pub type HostFn = Arc<
 #[derive(Clone)]
 #[allow(missing_docs, reason = "each variant's doc names its fields")]
 pub enum Routine {
-    /// Copies a box of elements, and leaves the rest of `to` as it is.
-    Copy { from: Slot, to: Slot, layout: Strided },
+    /// Copies a box of elements from each of the `parts` in turn, and leaves the rest of `to` as it is.
+    Copy { parts: Vec<(Slot, Strided)>, to: Slot },
     /// Converts each element, as Rust's `as` does.
     Cast { from: Slot, to: Slot },
     /// Like `Cast`, but fails unless each of these integers is in `0..bound`.
@@ -58,10 +58,15 @@ impl Routine {
         let shaped = |slot: Slot, like: Slot, len: usize| (slot, builder.describe(like).0, len);
         let len = |slot: Slot| builder.describe(slot).1;
         let (reads, writes) = match &mut self {
-            Self::Copy { from, to, layout } => {
-                assert!(layout.fits(len(*from), len(*to)), "a copy does not fit its buffers");
-                *layout = layout.clone().simplified();
-                (vec![as_it_is(*from)], vec![shaped(*to, *from, len(*to))])
+            Self::Copy { parts, to } => {
+                assert!(
+                    parts.iter().all(|(from, layout)| layout.fits(len(*from), len(*to))),
+                    "a copy does not fit its buffers"
+                );
+                if !run_together(parts) {
+                    parts.iter_mut().for_each(|(_, layout)| *layout = layout.clone().simplified());
+                }
+                (parts.iter().map(|&(from, _)| shaped(from, *to, len(from))).collect(), vec![as_it_is(*to)])
             }
             &mut (Self::Cast { from, to } | Self::CheckIndices { from, to, .. }) => {
                 (vec![as_it_is(from)], vec![shaped(to, to, len(from))])
@@ -119,8 +124,7 @@ impl Routine {
     /// Whether it may be large enough to share between threads.
     pub(super) fn is_shared(&self, len: impl Fn(Slot) -> usize) -> bool {
         match *self {
-            Self::Copy { ref layout, .. } => layout.len() > PIECE,
-            Self::Cast { to, .. } | Self::Gather { to, .. } => len(to) > PIECE,
+            Self::Copy { to, .. } | Self::Cast { to, .. } | Self::Gather { to, .. } => len(to) > PIECE,
             Self::ArgMax { axis, .. } => axis.outer > per_piece(axis.size * axis.inner),
             Self::Pool { ref pool, .. } => pool.tasks().parts > 1,
             _ => false,
@@ -140,9 +144,14 @@ impl Routine {
         // one is writable and differs from all the others.
         unsafe {
             match *self {
-                Self::Copy { from, to, ref layout } => {
-                    dispatch!(isa, frame.elem(to), s, T => layout.run::<_, T>(s, frame.read(from), frame.write(to), team));
-                }
+                Self::Copy { ref parts, to } => dispatch!(isa, frame.elem(to), s, T => {
+                    let sources = parts.iter().map(|(from, layout)| (frame.read::<T>(*from), layout));
+                    if run_together(parts) {
+                        Strided::run_together(s, sources, frame.write(to), team);
+                    } else {
+                        sources.for_each(|(from, layout)| layout.run(s, from, frame.write(to), team));
+                    }
+                }),
                 Self::Cast { from, to } | Self::CheckIndices { from, to, .. } => {
                     with_elem!(frame.elem(from), T => {
                         let from = frame.read::<T>(from);
@@ -210,6 +219,10 @@ impl Routine {
         }
         Ok(())
     }
+}
+
+fn run_together(parts: &[(Slot, Strided)]) -> bool {
+    parts.len() > 1 && Strided::fill_the_same_steps(parts.iter().map(|(_, layout)| layout))
 }
 
 #[inline(always)]

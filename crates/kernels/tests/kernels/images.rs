@@ -22,10 +22,15 @@ fn sources(windows: &Windows) -> Vec<Option<usize>> {
     (0..rows * columns).map(source).collect()
 }
 
+/// The same windows, over an image that holds every tap.
+fn fitted(slide: Slide) -> Slide {
+    let [before, after] = slide.margins();
+    Slide { size: before + slide.size + after, offset: slide.offset + before as isize, ..slide }
+}
+
 fn check_products(windows: Windows, columns: usize) {
     let ([count, len], images) = (windows.matrix(), numbers(1, windows.image_dims().iter().product()));
-    let matrix: Vec<f64> =
-        sources(&windows).iter().map(|source| source.map_or(0.0, |at| images[at])).collect();
+    let matrix: Vec<f64> = sources(&windows).iter().map(|source| images[source.unwrap()]).collect();
     for (a, turned, [rows, depth]) in
         [(transposed(&matrix, count), true, [len, count]), (matrix, false, [count, len])]
     {
@@ -49,13 +54,15 @@ fn check_products(windows: Windows, columns: usize) {
 fn products_with_any_windows() {
     for case in 0..300 {
         let below = |what: u64, bound: u64| (mix(mix(case, 0), what) % bound) as usize;
-        let slide = |first: u64| Slide {
-            size: 1 + below(first, 9),
-            count: 1 + below(first + 1, 9),
-            taps: 1 + below(first + 2, 4),
-            offset: below(first + 3, 7) as isize - 4,
-            stride: 1 + below(first + 4, 3),
-            step: [1, 1, -1, 2, -3][below(first + 5, 5)],
+        let slide = |first: u64| {
+            fitted(Slide {
+                size: 1 + below(first, 9),
+                count: 1 + below(first + 1, 9),
+                taps: 1 + below(first + 2, 4),
+                offset: below(first + 3, 7) as isize - 4,
+                stride: 1 + below(first + 4, 3),
+                step: [1, 1, -1, 2, -3][below(first + 5, 5)],
+            })
         };
         let channels = 1 + case as usize % 35;
         check_products(
@@ -66,8 +73,8 @@ fn products_with_any_windows() {
 }
 
 #[test]
-fn products_with_windows_in_several_pieces() {
-    let same = |size| Slide { size, count: size, taps: 3, offset: -1, stride: 1, step: 1 };
+fn products_with_windows_in_several_blocks() {
+    let same = |size| fitted(Slide { size, count: size, taps: 3, offset: -1, stride: 1, step: 1 });
     check_products(Windows { images: 3, down: same(11), across: same(13), channels: 85 }, 17);
     check_products(Windows { images: 12, down: same(41), across: same(43), channels: 1 }, 3);
 }

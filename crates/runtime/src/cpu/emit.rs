@@ -219,7 +219,7 @@ impl Emitter<'_> {
             axes: vec![CopyAxis { size: self.ir[to].len, from: 1, to: 1 }],
         };
         let (from, to) = (self.slot(from), self.slot(to));
-        self.builder.routine(Routine::Copy { from, to, layout });
+        self.builder.routine(Routine::Copy { parts: vec![(from, layout)], to });
     }
 
     /// Everything but loops.
@@ -233,12 +233,10 @@ impl Emitter<'_> {
                 self.builder.matmul(product, to);
                 return summary;
             }
-            Kind::Assemble(ref layouts) => {
-                for (from, layout) in inputs.into_iter().zip(layouts.iter().cloned()) {
-                    self.builder.routine(Routine::Copy { from, to, layout });
-                }
-                return format!("copy [{}]", value.len);
-            }
+            Kind::Assemble(ref layouts) => (
+                "copy",
+                Routine::Copy { parts: inputs.into_iter().zip(layouts.iter().cloned()).collect(), to },
+            ),
             Kind::Transpose { rows } => {
                 let columns = value.len / rows;
                 let axes = vec![
@@ -247,7 +245,7 @@ impl Emitter<'_> {
                 ];
                 (
                     "transpose",
-                    Routine::Copy { from, to, layout: Strided { from_start: 0, to_start: 0, axes } },
+                    Routine::Copy { parts: vec![(from, Strided { from_start: 0, to_start: 0, axes })], to },
                 )
             }
             Kind::Pool(ref pool) => {

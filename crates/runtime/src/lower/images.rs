@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use gradflow_graph::{ConvInput, Sliding, Window};
+use gradflow_graph::{ConvInput, Sliding, Window, element_count};
 use gradflow_kernels::{CopyAxis, Flow, Pool, Slide, Strided, Windows};
 
-use super::Sized;
+use super::{MAX_ELEMENTS, Sized};
 use crate::ir::{Id, Ir, Kind, MatMul};
 
 /// Shape inference has accepted the ranks by now.
@@ -47,17 +47,71 @@ pub(super) fn conv(
 ) -> Result<Id, String> {
     let windows = windows(&images.dims, [filters.dims[0], filters.dims[1]], sliding)?;
     let outputs = filters.dims[3];
-    Ok(match gradient {
+    match gradient {
         None => product(ir, windows, false, [images.id(), filters.id()], outputs),
         Some((ConvInput::Filters, gradient)) => product(ir, windows, true, [images.id(), gradient], outputs),
         Some((ConvInput::Images, gradient)) => {
             gradient_for_images(ir, windows, [gradient, filters.id()], outputs)
         }
-    })
+    }
+}
+
+/// The images within as many zeros as the windows reach into, and the same windows over those.
+fn padded(ir: &mut Ir, images: Id, windows: Windows) -> Result<(Id, Windows), String> {
+    let ([top, bottom], [left, right]) = (windows.down.margins(), windows.across.margins());
+    let widened = |slide: Slide, before: usize, after: usize| Slide {
+        size: before + slide.size + after,
+        offset: slide.offset + before as isize,
+        ..slide
+    };
+    let inside = Windows {
+        down: widened(windows.down, top, bottom),
+        across: widened(windows.across, left, right),
+        ..windows
+    };
+    if inside == windows {
+        return Ok((images, windows));
+    }
+    let ([count, height, width, channels], dims @ [_, all_rows, all_columns, _]) =
+        (windows.image_dims(), inside.image_dims());
+    let len = element_count(&dims).filter(|&len| len <= MAX_ELEMENTS);
+    let len = len.ok_or(format!(
+        "with their padding the images are {dims:?}, past the limit of {MAX_ELEMENTS} elements"
+    ))?;
+
+    let (zero, line) = (ir.filled(0.0, ir[images].elem, 1), all_columns * channels);
+    let rectangles = [
+        (images, top..top + height, left..left + width),
+        (zero, 0..top, 0..all_columns),
+        (zero, top + height..all_rows, 0..all_columns),
+        (zero, top..top + height, 0..left),
+        (zero, top..top + height, left + width..all_columns),
+    ];
+    let (mut parts, mut layouts) = (Vec::new(), Vec::new());
+    for (part, rows, columns) in
+        rectangles.into_iter().filter(|(_, rows, columns)| rows.len() * columns.len() > 0)
+    {
+        let step = usize::from(parts.is_empty());
+        let axes = vec![
+            CopyAxis { size: count, from: step * height * width * channels, to: all_rows * line },
+            CopyAxis { size: rows.len(), from: step * width * channels, to: line },
+            CopyAxis { size: columns.len() * channels, from: step, to: 1 },
+        ];
+        layouts.push(Strided { from_start: 0, to_start: rows.start * line + columns.start * channels, axes });
+        parts.push(part);
+    }
+    Ok((ir.add(Kind::Assemble(layouts.into()), &parts, ir[images].elem, len), inside))
 }
 
 /// The matrix of windows, or its transpose, times a matrix with this many columns.
-fn product(ir: &mut Ir, windows: Windows, transposed: bool, factors: [Id; 2], columns: usize) -> Id {
+fn product(
+    ir: &mut Ir,
+    windows: Windows,
+    transposed: bool,
+    [images, right]: [Id; 2],
+    columns: usize,
+) -> Result<Id, String> {
+    let (images, windows) = padded(ir, images, windows)?;
     let [count, len] = windows.matrix();
     let (rows, depth) = if transposed { (len, count) } else { (count, len) };
     let product =
@@ -68,7 +122,7 @@ fn product(ir: &mut Ir, windows: Windows, transposed: bool, factors: [Id; 2], co
         true => Kind::MatMul(product),
         false => Kind::WindowProduct(product, Arc::new(windows)),
     };
-    ir.add(kind, &factors, ir[factors[1]].elem, rows * columns)
+    Ok(ir.add(kind, &[images, right], ir[right].elem, rows * columns))
 }
 
 /// The pixels along one axis that are a whole number of strides from `first`. They all meet the same taps.
@@ -99,7 +153,12 @@ fn phases(slide: Slide) -> impl Iterator<Item = Phase> {
 }
 
 /// A convolution of the gradient for each phase, so that strides cost no multiplications by zero.
-fn gradient_for_images(ir: &mut Ir, windows: Windows, [gradient, filters]: [Id; 2], outputs: usize) -> Id {
+fn gradient_for_images(
+    ir: &mut Ir,
+    windows: Windows,
+    [gradient, filters]: [Id; 2],
+    outputs: usize,
+) -> Result<Id, String> {
     let Windows { images, down, across, channels } = windows;
     let (elem, len, line) =
         (ir[gradient].elem, windows.image_dims().iter().product(), across.size * channels);
@@ -124,7 +183,7 @@ fn gradient_for_images(ir: &mut Ir, windows: Windows, [gradient, filters]: [Id; 
             };
             let turned =
                 ir.add(Kind::Assemble([turn].into()), &[filters], elem, backward.matrix()[1] * channels);
-            parts.push(product(ir, backward, false, [gradient, turned], channels));
+            parts.push(product(ir, backward, false, [gradient, turned], channels)?);
             let part_line = x.backward.count * channels;
             layouts.push(Strided {
                 from_start: 0,
@@ -145,8 +204,8 @@ fn gradient_for_images(ir: &mut Ir, windows: Windows, [gradient, filters]: [Id; 
             Strided { from_start: 0, to_start: 0, axes: vec![CopyAxis { size: len, from: 0, to: 1 }] },
         );
     }
-    match parts[..] {
+    Ok(match parts[..] {
         [only] if ir[only].len == len => only,
         _ => ir.add(Kind::Assemble(layouts.into()), &parts, elem, len),
-    }
+    })
 }
