@@ -31,7 +31,7 @@ fn main() -> Result<()> {
     }
 
     let exact = (-0.5 * t).exp() * ((3.0 * t).cos() + (3.0 * t).sin() / 6.0);
-    let error: f64 = session.eval((u - exact).abs().max(), [t.feed(&times(1000))])?.item()?;
+    let error: f64 = session.eval((u - exact).abs().max(), [t.feed(times(1000))])?.item()?;
     println!("largest error at 1000 times from 0 to 3: {error:.6}");
     (error < 0.01).then_some(()).ok_or_else(|| Error::Other("the network did not solve the equation".into()))
 }
