@@ -28,6 +28,9 @@ pub enum Error {
     #[cfg(feature = "train")]
     #[error(transparent)]
     Train(#[from] gradflow_train::TrainError),
+    #[cfg(feature = "onnx")]
+    #[error(transparent)]
+    Onnx(#[from] gradflow_onnx::OnnxError),
     #[cfg(feature = "plot")]
     #[error(transparent)]
     Plot(#[from] gradflow_plot::Error),

@@ -30,6 +30,8 @@
 //! | `progress` (default) | a progress bar while `fit` runs on a terminal |
 //! | `checkpoint` | checkpoints, and weights from other libraries, as safetensors files |
 //! | `npz`, `pickle`, `download` | `.npz` files, `mnist.pkl.gz`, and fetching MNIST |
+//! | `images` | folders of PNG and JPEG files |
+//! | `onnx` | exporting models as ONNX |
 //! | `plot`, `gif` | figures, and animated ones |
 
 mod error;
@@ -40,6 +42,8 @@ pub use gradflow_autograd as autograd;
 pub use gradflow_datasets as datasets;
 pub use gradflow_graph as graph;
 pub use gradflow_nn as nn;
+#[cfg(feature = "onnx")]
+pub use gradflow_onnx as onnx;
 pub use gradflow_optim as optim;
 #[cfg(feature = "plot")]
 pub use gradflow_plot as plot;
@@ -58,6 +62,8 @@ pub mod prelude {
     pub use gradflow_graph::{Padding, Sliding, Window};
     pub use gradflow_nn::{Activations, BatchNorm, Conv, Custom, Embedding, LayerNorm, Summary};
     pub use gradflow_nn::{Apply, Dense, Dropout, Init, Layer, Losses, Sequential};
+    #[cfg(feature = "onnx")]
+    pub use gradflow_onnx::Onnx;
     pub use gradflow_optim::{Adadelta, Adagrad, Adam, GradientDescent, Momentum, Optimizer, RmsProp};
     pub use gradflow_optim::{AdamW, Cosine, ExponentialDecay, OnPlateau, OneCycle, StepDecay, WarmUp};
     #[cfg(feature = "plot")]
