@@ -27,36 +27,46 @@
 //! | Numbers equal to NumPy's | [`RandomState`] |
 //! | Files | [`Mnist`], [`read_idx`], [`read_npy`] |
 //! | Preprocessing | [`one_hot`], [`OneHotEncoder`], [`StandardScaler`] |
+//! | Shift, flip, crop and add noise to images | [`Augmentation`] |
 //!
 //! | feature | adds |
 //! |---|---|
 //! | `npz` (default) | `Npz`, `Samples::save` and `Samples::load` |
+//! | `images` | `ImageFolder` and `ImageLoader`, which read PNG and JPEG files |
 //! | `pickle` | `PickledMnist`, which reads `mnist.pkl.gz` |
 //! | `download` | `Download`, which fetches and caches MNIST and Fashion-MNIST |
 
+mod augment;
 mod batches;
 mod dataset;
 mod error;
 mod files;
+#[cfg(feature = "images")]
+mod images;
 mod mnist;
+mod pixels;
 mod preprocess;
 mod random;
 mod samples;
 mod split;
 mod toy;
 
+pub use augment::{Augmentation, Augmented};
 pub use batches::Batches;
 pub use dataset::{Dataset, SamplesOf};
 pub use error::{Error, FileProblem, MAX_VALUES, Result};
 #[cfg(feature = "npz")]
 pub use files::npz::Npz;
 pub use files::{element::Element, idx::read_idx, npy::read_npy};
+#[cfg(feature = "images")]
+pub use images::{Channels, ImageFolder, ImageLoader, MAX_IMAGE_PIXELS, MAX_IMAGE_VALUES};
 pub use mnist::Mnist;
 #[cfg(feature = "download")]
 pub use mnist::download::{Download, Progress};
 #[cfg(feature = "pickle")]
 pub use mnist::pickled::PickledMnist;
 pub use ndarray;
+pub use pixels::Pixel;
 pub use preprocess::{OneHotEncoder, StandardScaler, UnknownCategory, one_hot};
 pub use random::RandomState;
 pub use samples::Samples;
