@@ -1,0 +1,83 @@
+//! Reads the fields of a serde record.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::parse::{Parsed, in_range, lone_value};
+use crate::schema::{Column, Kind, Schema};
+use crate::table::match_names;
+use crate::warning::Warnings;
+use crate::{Place, Problem, Result};
+
+pub(crate) fn fields(record: &impl Serialize) -> Result<Map<String, Value>, Problem> {
+    match serde_json::to_value(record).map_err(|cause| Problem::Record(cause.to_string()))? {
+        Value::Object(fields) => Ok(fields),
+        _ => Err(Problem::Record("this one has no named fields".into())),
+    }
+}
+
+/// What a file would have in the field's place.
+pub(crate) fn text_of(value: &Value) -> Result<Cow<'_, str>, Problem> {
+    Ok(match value {
+        Value::Null => "".into(),
+        Value::String(text) => text.into(),
+        Value::Bool(_) | Value::Number(_) => value.to_string().into(),
+        Value::Array(_) | Value::Object(_) => return Err(Problem::Record("this field holds several".into())),
+    })
+}
+
+fn parse(schema: &Schema, column: &Column, value: &Value) -> Result<Parsed, Problem> {
+    match (&column.kind, value.as_f64()) {
+        (Kind::Number(quantity), Some(number)) => Ok(in_range(quantity, number)),
+        // An `f32` arrives widened, and 0.1 would become another category.
+        (_, Some(number)) if number.fract() != 0.0 && f64::from(number as f32) == number => {
+            lone_value(schema, column, &(number as f32).to_string())
+        }
+        _ => lone_value(schema, column, &text_of(value)?),
+    }
+}
+
+/// The value of each of `inputs`.
+pub(crate) fn values<'a>(
+    schema: &Schema,
+    inputs: impl Iterator<Item = &'a Column> + Clone,
+    record: &impl Serialize,
+    warnings: &mut Warnings,
+) -> Result<Vec<f64>> {
+    let fields = fields(record)?;
+    let found: Vec<&Value> = match inputs.clone().map(|column| fields.get(&column.name)).collect() {
+        Some(exact) => exact,
+        None => {
+            let (names, values): (Vec<_>, Vec<_>) = fields.iter().unzip();
+            let positions = locate(inputs.clone(), &names, &Place::default())?;
+            positions.into_iter().map(|position| values[position]).collect()
+        }
+    };
+    let read = |(column, value): (&Column, &Value)| {
+        let place = || Place::default().column(&column.name);
+        let (number, remark) = parse(schema, column, value).map_err(|problem| place().error(problem))?;
+        if let Some(kind) = remark {
+            warnings.add(kind, place(), &text_of(value)?, 1);
+        }
+        Ok(number)
+    };
+    inputs.zip(found).map(read).collect()
+}
+
+/// The position of each of a model's columns among `names`.
+pub(crate) fn locate<'a>(
+    columns: impl Iterator<Item = &'a Column>,
+    names: &[impl AsRef<str>],
+    place: &Place,
+) -> Result<Vec<usize>> {
+    let wanted: Vec<&str> = columns.map(|column| column.name.as_str()).collect();
+    let positions = match_names(&wanted, names, place)?;
+    positions.iter().copied().collect::<Option<_>>().ok_or_else(|| {
+        let missing =
+            wanted.iter().zip(&positions).filter(|(_, at)| at.is_none()).map(|(name, _)| name.to_string());
+        let found = names.iter().map(|name| name.as_ref().to_owned()).collect();
+        place.clone().error(Problem::MissingColumns { missing: missing.collect(), found })
+    })
+}
