@@ -43,6 +43,7 @@ mod program;
 mod random;
 mod scan;
 mod simd;
+mod slow_build;
 mod split;
 mod team;
 mod windows;

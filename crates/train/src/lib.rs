@@ -47,7 +47,6 @@ mod folder;
 mod history;
 pub mod metrics;
 mod run;
-mod slow_build;
 mod task;
 mod trainer;
 

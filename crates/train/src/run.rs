@@ -7,7 +7,7 @@ use crate::error::require;
 use crate::fit::shuffle_seed;
 use crate::history::VALIDATION;
 use crate::trainer::{SCORING_BATCH, mean_by_rows};
-use crate::{Callback, Data, Fit, History, Progress, Result, Trainer, slow_build};
+use crate::{Callback, Data, Fit, History, Progress, Result, Trainer};
 
 /// What stays the same from epoch to epoch.
 pub(crate) struct Run<'a> {
@@ -22,7 +22,6 @@ pub(crate) fn fit(trainer: &mut Trainer, data: &Data<'_>, settings: Fit<'_>) -> 
     require!(batch_size > 0, "the batch size must be at least 1");
     let (training, validation) = split.bind(trainer, data)?;
     let run = Run { training, validation, batch_size, shuffles };
-    let _watch = slow_build::watch();
 
     let mut progress = Progress::new(trainer);
     #[cfg(feature = "checkpoint")]

@@ -238,6 +238,7 @@ impl Program {
         let began = (self.has_shared_steps && workspace.threads == Threads::Pool).then(Instant::now);
         workspace.team.threads =
             if began.is_some() { workspace.paces[0].1.threads() } else { Threads::Caller };
+        let unoptimized_since = cfg!(unoptimized).then(Instant::now);
         let (frame, team) = (Frame::new(&workspace.starts, &self.slots), &mut workspace.team);
         for (index, step) in self.steps.iter().enumerate() {
             // SAFETY: each slot now points to memory of its declared type and length, which is
@@ -255,6 +256,9 @@ impl Program {
         }
         if let Some(began) = began {
             workspace.paces[0].1.record(began.elapsed());
+        }
+        if let Some(since) = unoptimized_since {
+            crate::slow_build::count(since.elapsed());
         }
         Ok(())
     }
