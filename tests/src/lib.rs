@@ -1,6 +1,7 @@
 //! What the tests that span crates share with `cargo xtask`.
 
 pub mod conformance;
+pub mod exports;
 
 /// Runs the Rust snippets of each page in `docs/` as doc tests.
 macro_rules! pages {
