@@ -2,6 +2,7 @@
 
 mod bench;
 mod conformance;
+mod onnx;
 mod reproduce;
 
 use std::path::Path;
@@ -15,6 +16,8 @@ enum Command {
     Reproduce(reproduce::Args),
     /// Check ops, gradients and optimizers against values recorded from TensorFlow.
     Conformance(conformance::Args),
+    /// Check ONNX exports with `onnx.checker` and ONNX Runtime.
+    Onnx(onnx::Args),
     /// Time training steps, alone or beside TensorFlow, PyTorch and JAX.
     Bench(bench::Args),
 }
@@ -29,6 +32,7 @@ fn main() -> std::process::ExitCode {
     let outcome = match Command::parse() {
         Command::Reproduce(args) => reproduce::run(args),
         Command::Conformance(args) => conformance::run(args),
+        Command::Onnx(args) => onnx::run(args),
         Command::Bench(args) => bench::run(args),
     };
     outcome.map_or_else(

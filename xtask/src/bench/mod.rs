@@ -2,11 +2,13 @@
 
 mod around;
 mod calls;
+mod augment;
 mod embedding;
 mod fit;
 mod interleaved;
+pub mod peers;
 mod ops;
-mod peers;
+mod runtimes;
 mod serving;
 mod threads;
 mod training;
@@ -61,6 +63,10 @@ enum Suite {
     Fit,
     /// Predictions through a loaded model.
     Serving,
+    /// The same, beside ONNX Runtime, tract and rten.
+    Runtimes,
+    /// Augmenting MNIST for an epoch.
+    Augment,
     /// Steps on a small and a large embedding.
     Embedding,
 }
@@ -101,6 +107,8 @@ pub fn run(args: Args) -> Result<()> {
         Suite::Around => around::run(&args.workloads()?),
         Suite::Fit => fit::run(&args.workloads()?, !args.only.is_empty()),
         Suite::Serving => serving::run(),
+        Suite::Runtimes => runtimes::run(&args),
+        Suite::Augment => augment::run(),
         Suite::Embedding => embedding::run(),
     }
 }
