@@ -1,13 +1,15 @@
 //! `cargo xtask bench`
 
 mod around;
+mod augment;
 mod calls;
 mod convolutions;
 mod embedding;
 mod fit;
 mod interleaved;
 mod ops;
-mod peers;
+pub mod peers;
+mod runtimes;
 mod serving;
 mod threads;
 mod training;
@@ -64,6 +66,10 @@ enum Suite {
     Fit,
     /// Predictions through a loaded model.
     Serving,
+    /// The same, beside ONNX Runtime, tract and rten.
+    Runtimes,
+    /// Augmenting MNIST for an epoch.
+    Augment,
     /// Steps on a small and a large embedding.
     Embedding,
 }
@@ -105,6 +111,8 @@ pub fn run(args: Args) -> Result<()> {
         Suite::Around => around::run(&args.workloads()?),
         Suite::Fit => fit::run(&args.workloads()?, !args.only.is_empty()),
         Suite::Serving => serving::run(),
+        Suite::Runtimes => runtimes::run(&args),
+        Suite::Augment => augment::run(),
         Suite::Embedding => embedding::run(),
     }
 }
