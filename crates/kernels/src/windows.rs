@@ -1,7 +1,5 @@
 //! Windows that slide over images, and the matrix with a row for each of them.
 
-use crate::program::product_of;
-
 /// Along one axis, tap `t` of window `w` is at `offset + w * stride + t * step`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "the type's doc names the rest")]
@@ -79,31 +77,5 @@ impl Windows {
         self.down.is_sound()
             && self.across.is_sound()
             && self.matrix().iter().all(|size| (1..usize::MAX).contains(size))
-    }
-
-    /// For each row of the matrix and for each column, an offset. An element is at their sum in the images.
-    ///
-    /// # Panics
-    /// Unless every tap is inside the images, and those have at most 2³² elements.
-    pub(crate) fn offsets(&self) -> [Box<[u32]>; 2] {
-        let Self { images, down, across, channels } = *self;
-        let is_inside = |slide: Slide| slide.margins() == [0; 2];
-        assert!(
-            self.is_sound() && is_inside(down) && is_inside(across),
-            "a window reaches outside its image"
-        );
-        assert!(product_of(&self.image_dims()) as u64 <= 1 << 32, "the images are too large");
-        let (line, [rows, columns]) = (across.size * channels, self.matrix());
-        let (mut windows, mut taps) = (Vec::with_capacity(rows), Vec::with_capacity(columns));
-        for top in
-            (0..images).flat_map(|image| (0..down.count).map(move |y| image * down.size + y * down.stride))
-        {
-            windows.extend((0..across.count).map(|x| (top * line + x * across.stride * channels) as u32));
-        }
-        for (y, x) in (0..down.taps).flat_map(|y| (0..across.taps).map(move |x| (y, x))) {
-            let pixel = down.position(0, y) as usize * line + across.position(0, x) as usize * channels;
-            taps.extend((pixel..pixel + channels).map(|offset| offset as u32));
-        }
-        [windows.into(), taps.into()]
     }
 }

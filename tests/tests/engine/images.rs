@@ -164,3 +164,19 @@ fn a_network_trains_alike_in_every_configuration_and_to_the_same_bits_on_one_thr
     assert_eq!(bits(&trained(Options { threads: Threads::Caller, ..Options::default() })?), bits(&usual));
     Ok(())
 }
+
+#[test]
+fn predictions_pool_inside_the_convolution_to_the_same_values() -> Outcome {
+    let (graph, mut images) = (Graph::new(), Dice::new(4).array((3, 13, 12, 2)));
+    images[(1, 5, 5, 0)] = f64::NAN;
+    let x = graph.placeholder::<f64>("x", shape![_, 13, 12, 2]);
+    let features = x.apply(Conv::new(19, 3).stride([1, 2]).bias(Init::Normal(1.0))).relu();
+    for (window, is_fused) in
+        [(Window::new([2, 3]), true), (Window::new(2).same(), false), (Window::new(3).stride(2), false)]
+    {
+        let (y, feeds, mut session) = (features.max_pool(window), [x.feed(&images)], Session::new(&graph));
+        assert_eq!(session.plan(y, &feeds)?.to_string().contains("pooled windows"), is_fused);
+        assert_close(&session.run(y, &feeds)?, &session.run_in(Mode::Training, y, &feeds)?, 1e-12);
+    }
+    Ok(())
+}

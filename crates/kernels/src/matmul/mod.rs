@@ -4,6 +4,7 @@
 //! dense kernel or, if a factor is mostly zeros, by the sparse one. An attached [`Map`] then
 //! consumes the block while it is in the cache.
 
+mod convolution;
 mod dense;
 mod panels;
 mod route;
@@ -11,17 +12,20 @@ mod scratch;
 mod sparse;
 mod view;
 
+pub use convolution::Convolution;
+use convolution::Layout;
 use fearless_simd::Simd;
 pub(crate) use route::Route;
 use scratch::Scratch;
-use view::{Offsets, Target, View};
+use sparse::Right;
+use view::{Target, View};
 
 use crate::isa::dispatch;
 use crate::map::{Fresh, Map};
 use crate::program::{Frame, Slot};
 use crate::simd::{lanes, transpose};
 use crate::team::Team;
-use crate::{Elem, Isa, Number, Windows};
+use crate::{Elem, Isa, Number};
 
 /// One side of a [`Product`]: row-major matrices, back to back.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,9 +48,10 @@ pub struct Product {
     pub columns: usize,
     pub left: Factor,
     pub right: Factor,
-    /// Makes the left factor the matrix of these windows over its buffer of floats: a convolution.
-    /// Every tap must be inside the images.
-    pub windows: Option<Windows>,
+    /// Makes the left factor a matrix of windows over its buffer, which must hold floats.
+    pub convolution: Option<Convolution>,
+    /// Promises that the right factor holds no NaN or infinity, so that zeros can be skipped without looking.
+    pub right_is_finite: bool,
 }
 
 impl Product {
@@ -71,8 +76,7 @@ pub(crate) struct MatMul {
     pub(crate) isa: Isa,
     pub(crate) elem: Elem,
     pub(crate) product: Product,
-    /// With windows, where each row and each column of the left factor is.
-    pub(crate) offsets: Option<[Box<[u32]>; 2]>,
+    pub(crate) windows: Option<Layout>,
     pub(crate) route: Route,
     /// A whole result for each part of the depth, if that is split.
     pub(crate) partials: Option<Slot>,
@@ -156,16 +160,12 @@ impl MatMul {
             };
             // SAFETY: the ranges lie within the matrices, and the route's blocks fit a scratch tile.
             unsafe {
-                match &self.offsets {
-                    Some([rows, columns]) => {
-                        let offsets = Offsets {
-                            rows: &rows[row_range.start..],
-                            columns: &columns[depth_range.start..],
-                        };
-                        let a = View { start: frame.start(left.slot), row_stride: 0, column_stride: 0, ..a };
-                        dense::multiply(s, (a, Some(offsets)), b, c, scratch);
+                match &self.windows {
+                    Some(windows) if const { T::ELEM.is_float() } => {
+                        let part = [row_range.clone(), depth_range.clone()];
+                        windows.multiply(s, (frame.start(left.slot), part), b, c, scratch);
                     }
-                    None => self.multiply(s, a, b, c, scratch),
+                    _ => self.multiply(s, a, b, c, scratch),
                 }
                 if self.partials.is_none() {
                     self.hand_on(frame, c, [row, column], [row_range.start, column_range.start]);
@@ -258,23 +258,28 @@ impl MatMul {
         scratch: Scratch,
     ) {
         let (lanes, mut mirrored, mut skip_zeros) = (lanes::<S, T>(), self.route.mirrored, false);
+        let right = |mirrored: bool| {
+            if self.route.in_place && !mirrored { Right::FiniteInPlace } else { Right::Packed }
+        };
         // SAFETY: by this function's contract.
         unsafe {
             if const { T::ELEM.is_float() } && self.route.sampled {
                 let turning = transpose_cost(lanes, a.rows, b.columns);
                 let sides = [(false, a, b, 0), (true, b.transposed(), a.transposed(), turning)];
-                let (_, left, right, extra) = sides[usize::from(mirrored)];
-                let mut best = extra
-                    + dense::cost(lanes, [left.rows, left.columns, right.columns], !right.has_rows_in_line());
-                for (side, left, right, extra) in sides {
-                    if let Some(cost) = sparse::cost_if_below(s, left, right, best.saturating_sub(extra)) {
+                let (_, a, b, extra) = sides[usize::from(mirrored)];
+                let mut best =
+                    extra + dense::cost(lanes, [a.rows, a.columns, b.columns], !b.has_rows_in_line());
+                for (side, a, b, extra) in sides {
+                    if let Some(cost) =
+                        sparse::cost_if_below(s, a, (b, right(side)), best.saturating_sub(extra))
+                    {
                         (best, mirrored, skip_zeros) = (cost + extra, side, true);
                     }
                 }
             }
             let kernel = |a, b, c| {
                 if const { T::ELEM.is_float() } && skip_zeros {
-                    sparse::multiply(s, a, b, c, scratch);
+                    sparse::multiply(s, a, (b, right(mirrored)), c, scratch);
                 } else {
                     dense::multiply(s, (a, None), b, c, scratch);
                 }

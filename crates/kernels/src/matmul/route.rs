@@ -10,6 +10,9 @@ const WORTH_SHARING: usize = 24_000;
 const WORTH_SHARING_BARE: usize = 9_000;
 /// Cycles below which looking for zeros costs more than it can save.
 const WORTH_SAMPLING: usize = 8_000;
+/// Up to this many rows do not pay for packing the right factor, and looking at them costs less.
+const FEW_ROWS: usize = 4;
+const WORTH_SAMPLING_FEW: usize = 1_000;
 /// A right factor of this many bytes stays in L2 beside a tile.
 const RESIDENT_BYTES: usize = 320 * 1024;
 /// Cycles of work that justify each further pair of partial results.
@@ -27,6 +30,8 @@ pub(crate) struct Route {
     pub(super) members: Split,
     pub(super) shared: bool,
     pub(super) sampled: bool,
+    /// Whether the sparse kernel reads the right factor where it lies.
+    pub(super) in_place: bool,
 }
 
 impl Route {
@@ -35,10 +40,10 @@ impl Route {
     /// Threads divide the longest of the three dimensions. That moves the least data between their
     /// caches, and gives a thread the same part of a layer in its forward and backward products.
     pub(crate) fn plan(isa: Isa, elem: Elem, product: &Product, map_cost: Option<usize>) -> Self {
-        let Product { batch, rows, depth, columns, left, right, windows } = *product;
+        let Product { batch, rows, depth, columns, left, right, convolution, right_is_finite } = *product;
         let lanes = isa.lanes(elem);
         let straight = dense::cost(lanes, [rows, depth, columns], right.transposed);
-        let mirrored = match windows {
+        let mirrored = match convolution {
             None => {
                 dense::cost(lanes, [columns, depth, rows], !left.transposed)
                     + transpose_cost(lanes, rows, columns)
@@ -46,7 +51,10 @@ impl Route {
             // Windows can only be read element by element.
             Some(_) => usize::MAX,
         };
-        let each = straight.min(mirrored) + map_cost.unwrap_or(0) * (rows * columns).div_ceil(lanes);
+        let rivals = convolution.map_or(1, |convolution| convolution.pooled[0] * convolution.pooled[1]);
+        let in_place = right_is_finite && !right.transposed && rows <= FEW_ROWS;
+        let each = straight.min(mirrored).saturating_mul(rivals)
+            + map_cost.unwrap_or(0) * (rows * columns).div_ceil(lanes);
         let mut route = Self {
             mirrored: mirrored < straight,
             rows: Split::whole(rows),
@@ -55,9 +63,10 @@ impl Route {
             members: Split::by_size(batch, 1, WORTH_SHARING / 2 / each.max(1)),
             shared: each.saturating_mul(batch) >= WORTH_SHARING
                 || straight.min(mirrored) >= WORTH_SHARING_BARE,
-            sampled: each >= WORTH_SAMPLING,
+            sampled: each >= if in_place { WORTH_SAMPLING_FEW } else { WORTH_SAMPLING },
+            in_place,
         };
-        if !(route.mirrored || route.sampled || map_cost.is_some()) {
+        if !(route.mirrored || route.sampled || map_cost.is_some() || rivals > 1) {
             return route;
         }
 
@@ -82,7 +91,7 @@ impl Route {
         let blocks = route.rows.parts * route.columns.parts;
         if batch > 1 || !route.shared {
             // The members, if anything, keep the threads busy.
-        } else if 4 * depth > 5 * rows.max(columns) && blocks <= 2 {
+        } else if 4 * depth > 5 * rows.max(columns) && blocks <= 2 && rivals == 1 {
             route.depth = Split::into_parts(depth, 16, 2 * (each / PER_DEPTH_PAIR).clamp(1, 8));
         } else if blocks % 2 == 1 {
             // An even number of blocks keeps two threads equally busy.
@@ -139,7 +148,16 @@ mod tests {
                 transposed: random(what) % 2 == 0,
                 batched: false,
             });
-            let product = Product { batch: 1, rows, depth, columns, left, right, windows: None };
+            let product = Product {
+                batch: 1,
+                rows,
+                depth,
+                columns,
+                left,
+                right,
+                convolution: None,
+                right_is_finite: false,
+            };
             let (isa, elem) =
                 ([Isa::PORTABLE, Isa::best()][random(8) % 2], [Elem::F32, Elem::F64][random(9) % 2]);
             let route = Route::plan(isa, elem, &product, Some(5));

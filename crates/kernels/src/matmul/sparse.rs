@@ -18,6 +18,15 @@ use crate::split::Split;
 const DEPTH: usize = u64::BITS as usize;
 const SAMPLES: usize = 16;
 
+/// How the right factor is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Right {
+    /// Through copies, which are searched for NaN and infinity.
+    Packed,
+    /// Where it lies. Its rows are in line, and it is known to be finite.
+    FiniteInPlace,
+}
+
 /// The cycles that this kernel would take, judged from a sample of `a`, if they are below `limit`.
 ///
 /// # Safety
@@ -26,7 +35,7 @@ const SAMPLES: usize = 16;
 pub(super) unsafe fn cost_if_below<S: Simd, T: Number>(
     s: S,
     a: View<T>,
-    b: View<T>,
+    (b, right): (View<T>, Right),
     limit: usize,
 ) -> Option<usize> {
     let lanes = lanes::<S, T>();
@@ -37,7 +46,9 @@ pub(super) unsafe fn cost_if_below<S: Simd, T: Number>(
         true => view.rows * view.columns.div_ceil(lanes),
         false => transpose_cost(lanes, view.rows, view.columns),
     };
-    let fixed = packing(a) + packing(b) + masks * (16 * panels + 2 * vectors);
+    let fixed = packing(a)
+        + if right == Right::Packed { packing(b) } else { 0 }
+        + masks * (16 * panels + 2 * vectors);
     // A term waits four cycles for the one before it, or else for its loads.
     let all_terms = a.rows * a.columns * (5 * panels).max(vectors * 11 / 16);
     // Below one element in ten, few real factors are found, and looking has its price.
@@ -59,13 +70,15 @@ unsafe fn sample<S: Simd, T: Number>(s: S, stored: View<T>) -> (usize, usize) {
         #[inline(always)]
         move || {
             let (width, mut nonzero) = (stored.columns.min(DEPTH), 0);
-            for sample in 0..SAMPLES {
+            // A few short rows need few stretches.
+            let stride = if stored.rows * stored.columns <= 8 * DEPTH { 4 } else { 1 };
+            for sample in (0..SAMPLES).step_by(stride) {
                 let row = (2 * sample + 1) * stored.rows / (2 * SAMPLES);
                 let column = (sample * 7 % SAMPLES) * (stored.columns - width) / (SAMPLES - 1);
                 // SAFETY: the stretch lies within that row.
                 nonzero += unsafe { nonzeros(s, stored.at(row, column), width) }.count_ones() as usize;
             }
-            (nonzero, SAMPLES * width)
+            (nonzero, SAMPLES / stride * width)
         },
     )
 }
@@ -102,7 +115,7 @@ unsafe fn nonzeros<S: Simd, T: Number>(s: S, start: *const T, count: usize) -> u
 pub(super) unsafe fn multiply<S: Simd, T: Number>(
     s: S,
     a: View<T>,
-    b: View<T>,
+    (b, right): (View<T>, Right),
     c: Target<T>,
     scratch: Scratch,
 ) {
@@ -111,7 +124,7 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
         depth: Split::by_size(b.rows, DEPTH, DEPTH),
         columns: Split::by_size(b.columns, lanes, WIDEST_PANEL * lanes),
         packs_left: !a.has_rows_in_line(),
-        packs_right: true,
+        packs_right: right == Right::Packed,
     };
     // Finding all the masks first lets a row's branches resolve long before its sums are done.
     let mut masks = [0; TILE_SIDE];
@@ -126,7 +139,7 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
                 macro_rules! by_width {
                     ($($vectors:literal)*) => {
                         match panel.b.columns.div_ceil(lanes) {
-                            $($vectors => panel_product::<S, T, $vectors>(s, &panel, masks),)*
+                            $($vectors => panel_product::<S, T, $vectors>(s, &panel, right, masks),)*
                             _ => unreachable!("no panel is wider than the widest row"),
                         }
                     };
@@ -153,9 +166,14 @@ unsafe fn find_masks<S: Simd, T: Number>(s: S, a: View<T>, masks: &mut [u64]) {
 }
 
 /// # Safety
-/// As for `multiply`; `b` must be packed, `VECTORS` wide and at most 64 deep, and the masks those of `a`.
+/// As for `multiply`; `b` must be as `right` says, `VECTORS` wide and at most 64 deep, and the masks those of `a`.
 #[inline(never)]
-unsafe fn panel_product<S: Simd, T: Number, const VECTORS: usize>(s: S, panel: &Panel<T>, masks: &[u64]) {
+unsafe fn panel_product<S: Simd, T: Number, const VECTORS: usize>(
+    s: S,
+    panel: &Panel<T>,
+    right: Right,
+    masks: &[u64],
+) {
     // SAFETY: by this function's contract; a mask has bits only for elements within `a`.
     s.vectorize(
         #[inline(always)]
@@ -163,8 +181,11 @@ unsafe fn panel_product<S: Simd, T: Number, const VECTORS: usize>(s: S, panel: &
             let (Panel { a, b, c, start, .. }, per_row) = (*panel, panel.prefetches_per_row());
             let (lanes, zero) = (lanes::<S, T>(), splat(s, T::ZERO));
             let tail = Tail::of::<S, T>(b.columns - (VECTORS - 1) * lanes);
-            let never_skipped =
-                if is_finite::<S, T, VECTORS>(s, b) { 0 } else { u64::MAX >> (DEPTH - b.rows) };
+            let never_skipped = if right == Right::FiniteInPlace || is_finite::<S, T, VECTORS>(s, b) {
+                0
+            } else {
+                u64::MAX >> (DEPTH - b.rows)
+            };
             for (row, mask) in masks.iter().enumerate() {
                 panel.prefetch_beside(row..row + 1, per_row);
                 let (factors, mut mask, mut sums) = (a.at(row, 0), mask | never_skipped, [zero; VECTORS]);
@@ -174,10 +195,11 @@ unsafe fn panel_product<S: Simd, T: Number, const VECTORS: usize>(s: S, panel: &
                 while mask != 0 {
                     let step = mask.trailing_zeros() as usize;
                     mask &= mask - 1;
-                    let (factor, row_of_b) =
-                        (splat(s, *factors.add(step)), b.start.add(step * VECTORS * lanes));
+                    let (factor, row_of_b) = (splat(s, *factors.add(step)), b.start.add(step * b.row_stride));
                     for v in 0..VECTORS {
-                        sums[v] = T::mul_add::<S>(factor, load(s, row_of_b.add(v * lanes)), sums[v]);
+                        let from = row_of_b.add(v * lanes);
+                        let terms = if v + 1 < VECTORS { load(s, from) } else { load_tail(s, from, tail) };
+                        sums[v] = T::mul_add::<S>(factor, terms, sums[v]);
                     }
                 }
                 write_row(s, c.at(row, 0).start, sums, tail, start);

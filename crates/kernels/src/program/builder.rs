@@ -171,13 +171,13 @@ impl Builder {
     }
 
     fn reads_factors(&mut self, product: &Product) -> Elem {
-        let Product { batch, rows, depth, columns, left, right, windows } = *product;
+        let Product { batch, rows, depth, columns, left, right, convolution, .. } = *product;
         let elem = self.describe(left.slot).0;
-        let left_len = match windows {
-            Some(windows) => {
+        let left_len = match convolution {
+            Some(convolution) => {
                 let stored = if left.transposed { [depth, rows] } else { [rows, depth] };
-                assert!(windows.matrix() == stored && elem.is_float(), "the windows do not fit");
-                product_of(&windows.image_dims())
+                assert!(convolution.matrix() == stored && elem.is_float(), "the windows do not fit");
+                product_of(&convolution.windows.image_dims())
             }
             None => product_of(&[if left.batched { batch } else { 1 }, rows, depth]),
         };
@@ -218,9 +218,8 @@ impl Builder {
     fn push_product(&mut self, elem: Elem, product: Product, route: Route, sink: Sink) {
         let partials = (route.depth.parts > 1)
             .then(|| self.scratch(elem, product_of(&[route.depth.parts, product.rows, product.columns])));
-        let mut offsets = product.windows.map(|windows| windows.offsets());
-        offsets.iter_mut().for_each(|offsets| offsets.rotate_left(product.left.transposed.into()));
-        let product = MatMul { isa: self.program.isa, elem, product, offsets, route, partials, sink };
+        let windows = product.convolution.map(|convolution| convolution.layout(product.left.transposed));
+        let product = MatMul { isa: self.program.isa, elem, product, windows, route, partials, sink };
         self.program.steps.push(Step::MatMul(Box::new(product)));
     }
 

@@ -1,4 +1,4 @@
-use gradflow_kernels::{Factor, Flow, Pool, Product, Routine, Slide, Windows, mix};
+use gradflow_kernels::{Convolution, Factor, Flow, Pool, Product, Routine, Slide, Windows, mix};
 
 use crate::products::{multiplied, transposed};
 use crate::{around, assert_same, float_targets, numbers, run};
@@ -31,21 +31,49 @@ fn fitted(slide: Slide) -> Slide {
 fn check_products(windows: Windows, columns: usize) {
     let ([count, len], images) = (windows.matrix(), numbers(1, windows.image_dims().iter().product()));
     let matrix: Vec<f64> = sources(&windows).iter().map(|source| images[source.unwrap()]).collect();
-    for (a, turned, [rows, depth]) in
-        [(transposed(&matrix, count), true, [len, count]), (matrix, false, [count, len])]
+    let (plain, counts) =
+        (Convolution { windows, pooled: [1; 2] }, [windows.down.count, windows.across.count]);
+    let pooled = Convolution { windows, pooled: [counts[0].min(2), counts[1].min(3)] };
+    for (a, turned, convolution) in
+        [(&transposed(&matrix, count), true, plain), (&matrix, false, plain), (&matrix, false, pooled)]
     {
+        let [rows, depth] = if turned { [len, count] } else { convolution.matrix() };
         let b = numbers(2, depth * columns);
-        let want = multiplied(&a, &b, [rows, depth, columns]);
+        let mut want = multiplied(a, &b, [a.len() / depth, depth, columns]);
+        if convolution != plain {
+            let [down, across] = [0, 1].map(|axis| {
+                let (size, taps) = (counts[axis], convolution.pooled[axis]);
+                Slide { size, count: size / taps, taps, offset: 0, stride: taps, step: 1 }
+            });
+            let pool = Windows { down, across, channels: columns, ..windows };
+            let groups = sources(&pool);
+            let largest = |group: &[Option<usize>], column: usize| {
+                group[column..].iter().step_by(columns).map(|at| want[at.unwrap()]).fold(f64::MIN, f64::max)
+            };
+            want = groups
+                .chunks(pool.matrix()[1])
+                .flat_map(|group| (0..columns).map(|column| largest(group, column)))
+                .collect();
+        }
         for target in float_targets() {
             let got = run(target, &[&images, &b], &[want.len()], |builder, from, to| {
                 let left = Factor { slot: from[0], transposed: turned, batched: false };
                 let right = Factor { slot: from[1], transposed: false, batched: false };
                 builder.matmul(
-                    Product { batch: 1, rows, depth, columns, left, right, windows: Some(windows) },
+                    Product {
+                        batch: 1,
+                        rows,
+                        depth,
+                        columns,
+                        left,
+                        right,
+                        convolution: Some(convolution),
+                        right_is_finite: true,
+                    },
                     to[0],
                 );
             });
-            assert_same(&got[0], &want, (target, windows, turned));
+            assert_same(&got[0], &want, (target, convolution, turned));
         }
     }
 }

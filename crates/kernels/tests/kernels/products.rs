@@ -31,6 +31,7 @@ fn check(a: &[f64], b: &[f64], sizes @ [rows, depth, columns]: [usize; 3], turne
         .map(|column| column.iter().copied().fold(f64::MIN, f64::max))
         .collect();
     let is_finite = product.iter().all(|x| x.is_finite());
+    let right_is_finite = b.iter().all(|x| x.is_finite());
     let a = if turned[0] { &transposed(a, rows) } else { a };
     let b = if turned[1] { &transposed(b, depth) } else { b };
     for target in targets().into_iter().filter(|(_, elem)| is_finite || elem.is_float()) {
@@ -38,7 +39,8 @@ fn check(a: &[f64], b: &[f64], sizes @ [rows, depth, columns]: [usize; 3], turne
         let got = run(target, &[a, b, &bias], &[len, len, len, columns], |builder, from, to| {
             let [left, right] =
                 [0, 1].map(|side| Factor { slot: from[side], transposed: turned[side], batched: false });
-            let product = Product { batch: 1, rows, depth, columns, left, right, windows: None };
+            let product =
+                Product { batch: 1, rows, depth, columns, left, right, convolution: None, right_is_finite };
             let (load, per_column) = (Instruction::Load(Source::Product), Spans([false, false, true]));
             let add = Instruction::Binary(Binary::Add, Source::Buffer(from[2], per_column));
             builder.matmul(product, to[0]);
@@ -73,6 +75,15 @@ fn sparse_products_at_every_panel_width() {
         let (sparse, dense) = (mostly_zeros(numbers(1, rows * depth)), numbers(2, depth * columns));
         check(&sparse, &dense, [rows, depth, columns], way(number / 2));
         check(&dense, &sparse, [columns, depth, rows], way(number / 2));
+    }
+}
+
+#[test]
+fn a_few_sparse_rows_against_a_finite_factor() {
+    for (number, columns) in (1..=28).flat_map(|vectors| [16 * vectors - 1, 16 * vectors]).enumerate() {
+        let (rows, depth) = (1 + number % 5, [255, 256, 321][number % 3]);
+        let (a, b) = (mostly_zeros(numbers(1, rows * depth)), numbers(2, depth * columns));
+        check(&a, &b, [rows, depth, columns], way(number / 2 % 2));
     }
 }
 
@@ -119,8 +130,19 @@ fn batches_share_a_factor_or_have_their_own() {
                         transposed: false,
                         batched: batched[side],
                     });
-                    builder
-                        .matmul(Product { batch, rows, depth, columns, left, right, windows: None }, to[0]);
+                    builder.matmul(
+                        Product {
+                            batch,
+                            rows,
+                            depth,
+                            columns,
+                            left,
+                            right,
+                            convolution: None,
+                            right_is_finite: false,
+                        },
+                        to[0],
+                    );
                 });
                 assert_same(&got[0], &want, (target, batch, sizes, batched));
             }

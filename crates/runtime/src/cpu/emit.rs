@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use gradflow_graph::NodeId;
 use gradflow_kernels::{
-    Buffer, Builder, CopyAxis, Elem, Factor, Flow, Isa, Number, Product, Program, Routine, Slot, Strided,
-    with_elem,
+    Buffer, Builder, Convolution, CopyAxis, Elem, Factor, Flow, Isa, Number, Product, Program, Routine, Slot,
+    Strided, with_elem,
 };
 use rustc_hash::FxHashMap;
 
@@ -171,15 +171,23 @@ impl Emitter<'_> {
             batched: batched[side],
         });
         let [left_mark, right_mark] = transposed.map(|transposed| if transposed { "ᵀ" } else { "" });
-        let windows =
+        let convolution =
             if let Kind::WindowProduct(_, windows) = &self.ir[id].kind { Some(**windows) } else { None };
-        let what = match windows {
-            Some(_) => "windows ".into(),
+        let right_is_finite = match &self.ir[self.ir[id].inputs[1]].kind {
+            Kind::Constant(values) => with_elem!(values.0.elem(), T => {
+                let values = values.0.as_slice().get::<T>().unwrap_or_default();
+                values.iter().fold(true, |all, value| all & value.cast::<f32>().is_finite())
+            }),
+            _ => false,
+        };
+        let what = match convolution {
+            Some(Convolution { pooled: [1, 1], .. }) => "windows ".into(),
+            Some(_) => "pooled windows ".into(),
             None if batch > 1 => format!("{batch} of "),
             None => String::new(),
         };
         (
-            Product { batch, rows, depth, columns, left, right, windows },
+            Product { batch, rows, depth, columns, left, right, convolution, right_is_finite },
             format!("matmul {what}[{rows}×{depth}]{left_mark} [{depth}×{columns}]{right_mark}"),
         )
     }

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use gradflow_graph::NodeId;
 use gradflow_kernels::{
-    Axis, Binary, Buffer, Draw, Elem, HostFn, Picks, Pool, Reduction, Strided, Unary, Windows,
+    Axis, Binary, Buffer, Convolution, Draw, Elem, HostFn, Picks, Pool, Reduction, Strided, Unary,
 };
 pub(crate) use pattern::{Breaks, Pattern};
 use rustc_hash::FxHashMap;
@@ -88,8 +88,8 @@ pub(crate) enum Kind {
     Select,
     Reduce(Reduction, Axis),
     MatMul(MatMul),
-    /// A product whose left factor is the matrix of these windows over its first input.
-    WindowProduct(MatMul, Arc<Windows>),
+    /// A product whose left factor is a matrix of windows over its first input.
+    WindowProduct(MatMul, Arc<Convolution>),
     /// A second input, if any, guides it to each window's largest tap.
     Pool(Arc<Pool>),
     /// Of a matrix with this many rows.

@@ -16,7 +16,7 @@ use crate::Optimization;
 const FOLDED_LEN: usize = 4096;
 
 impl Ir {
-    fn optimizes(&self) -> bool {
+    pub(crate) fn optimizes(&self) -> bool {
         self.optimization == Optimization::Full
     }
 

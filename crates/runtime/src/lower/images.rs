@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use gradflow_graph::{ConvInput, Sliding, Window, element_count};
-use gradflow_kernels::{CopyAxis, Flow, Pool, Slide, Strided, Windows};
+use gradflow_graph::{ConvInput, Padding, Sliding, Window, element_count};
+use gradflow_kernels::{Binary, Convolution, CopyAxis, Flow, Pool, Slide, Strided, Unary, Windows};
 
 use super::{MAX_ELEMENTS, Sized};
-use crate::ir::{Id, Ir, Kind, MatMul};
+use crate::ir::{Id, Ir, Kind, MatMul, Pattern, Value};
 
 /// Shape inference has accepted the ranks by now.
 fn windows(images: &[usize], taps: [usize; 2], sliding: Sliding) -> Result<Windows, String> {
@@ -36,6 +36,44 @@ pub(super) fn pool(
     let dims = if flow == Flow::Gather { windows.window_dims() } else { windows.image_dims() };
     let inputs: Vec<Id> = [values].into_iter().chain(guide).collect();
     Ok(ir.add(Kind::Pool(Arc::new(Pool { windows, flow })), &inputs, ir[values].elem, dims.iter().product()))
+}
+
+/// The max pool of `x`, an image of `dims`, inside the convolution that makes it, if one does. A bias
+/// and ReLU keep the order of numbers, so they can follow the pool.
+pub(super) fn pooled_convolution(ir: &mut Ir, x: Id, dims: &[usize], window: Window) -> Option<Id> {
+    let per_channel = |len: usize| Pattern::between(&dims[3..], &[len / dims[3], dims[3]]);
+    let Value { kind, inputs, elem, len } = ir[x].clone();
+    match kind {
+        Kind::Unary(Unary::Relu) if ir[inputs[0]].kind != kind => {
+            pooled_convolution(ir, inputs[0], dims, window).map(|pooled| ir.unary(Unary::Relu, pooled))
+        }
+        Kind::Binary(Binary::Add) => {
+            let at = inputs.iter().position(|&input| ir.pattern(input) == Some(&per_channel(len)))?;
+            ir[inputs[1 - at]].kind.product()?;
+            let pooled = pooled_convolution(ir, inputs[1 - at], dims, window)?;
+            let bias = ir.expand(ir.source(inputs[at]), &per_channel(ir[pooled].len));
+            Some(ir.binary(Binary::Add, pooled, bias))
+        }
+        Kind::WindowProduct(product, plain) => {
+            let convolution = Convolution { pooled: window.size, ..*plain };
+            let is_side_by_side = |axis: usize| {
+                window.stride[axis] == window.size[axis]
+                    && (window.padding == Padding::Valid || dims[axis + 1].is_multiple_of(window.size[axis]))
+            };
+            let fits = plain.windows.window_dims()[..3] == dims[..3]
+                && (plain.pooled, product.transposed[0], product.columns) == ([1; 2], false, dims[3]);
+            (fits && is_side_by_side(0) && is_side_by_side(1)).then(|| {
+                let product = MatMul { rows: convolution.matrix()[0], ..product };
+                ir.add(
+                    Kind::WindowProduct(product, Arc::new(convolution)),
+                    &inputs,
+                    elem,
+                    product.rows * product.columns,
+                )
+            })
+        }
+        _ => None,
+    }
 }
 
 /// A convolution or, given the gradient for its result, the gradient for one of its inputs.
@@ -120,7 +158,7 @@ fn product(
         |slide: Slide| (slide.taps, slide.offset, slide.stride, slide.count) == (1, 0, 1, slide.size);
     let kind = match is_each_pixel(windows.down) && is_each_pixel(windows.across) {
         true => Kind::MatMul(product),
-        false => Kind::WindowProduct(product, Arc::new(windows)),
+        false => Kind::WindowProduct(product, Arc::new(Convolution { windows, pooled: [1; 2] })),
     };
     Ok(ir.add(kind, &[images, right], ir[right].elem, rows * columns))
 }

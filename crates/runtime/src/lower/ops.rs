@@ -146,6 +146,16 @@ impl Lowering<'_> {
                 images::conv(&mut self.ir, sliding, [x, filters], Some((of, gradient.id())))
                     .map_err(invalid)?
             }
+            // Training needs the convolution's own result, to find each window's largest again.
+            (&Op::Pool(Pooling::Max, window), [x, guide])
+                if !self.training
+                    && self.ir.optimizes()
+                    && x.id() == guide.id()
+                    && let Some(pooled) =
+                        images::pooled_convolution(&mut self.ir, x.id(), &x.dims, window) =>
+            {
+                pooled
+            }
             (&(Op::Pool(pooling, window) | Op::Unpool(pooling, window)), [x, guide]) => {
                 let flow = if matches!(node.op, Op::Pool(..)) { Flow::Gather } else { Flow::Spread };
                 let chooser = (pooling == Pooling::Max).then(|| guide.id());

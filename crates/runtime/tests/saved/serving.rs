@@ -122,3 +122,14 @@ fn a_bad_call_says_what_is_wrong_and_harms_no_later_one() -> Outcome {
     assert_eq!(model.predict(good(), "picked")?, tensor![7f32, 5.]);
     Ok(())
 }
+
+#[test]
+fn zeros_are_not_skipped_against_infinite_weights() -> Outcome {
+    let (graph, mut weights) = (Graph::new(), gradflow_runtime::ndarray::Array2::<f32>::ones((400, 100)));
+    weights[(7, 3)] = f32::INFINITY;
+    let x = graph.placeholder::<f32>("x", [1, 400]);
+    let model = Model::new(&mut Session::new(&graph), [("x", x)], [("y", x.matmul(&weights))])?;
+    let y = model.predict([("x", [[0f32; 400]])], "y")?.to_vec::<f32>()?;
+    assert!(y[3].is_nan() && y[4] == 0.0);
+    Ok(())
+}
