@@ -15,7 +15,7 @@ mod view;
 pub use convolution::Convolution;
 use convolution::Layout;
 use fearless_simd::Simd;
-pub(crate) use route::Route;
+pub(crate) use route::{Route, Samples};
 use scratch::Scratch;
 use sparse::Right;
 use view::{Target, View};

@@ -34,12 +34,28 @@ pub(crate) struct Route {
     pub(super) in_place: bool,
 }
 
+/// The dimension of a layer's product that runs over the batch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Samples {
+    Rows,
+    Depth,
+    Columns,
+    Unknown,
+}
+
 impl Route {
     /// `map_cost` is that of the attached map, if any, in cycles a vector.
     ///
     /// Threads divide the longest of the three dimensions. That moves the least data between their
     /// caches, and gives a thread the same part of a layer in its forward and backward products.
-    pub(crate) fn plan(isa: Isa, elem: Elem, product: &Product, map_cost: Option<usize>) -> Self {
+    /// Samples count double, since a thread that keeps its own hands no activations to another.
+    pub(crate) fn plan(
+        isa: Isa,
+        elem: Elem,
+        product: &Product,
+        map_cost: Option<usize>,
+        samples: Samples,
+    ) -> Self {
         let Product { batch, rows, depth, columns, left, right, convolution, right_is_finite } = *product;
         let lanes = isa.lanes(elem);
         let straight = dense::cost(lanes, [rows, depth, columns], right.transposed);
@@ -89,13 +105,16 @@ impl Route {
         route.columns = Split::by_size(columns, lanes, route.columns.part(0).len().min(tile / 16));
 
         let blocks = route.rows.parts * route.columns.parts;
+        let [tall, deep, wide] =
+            [(rows, Samples::Rows), (depth, Samples::Depth), (columns, Samples::Columns)]
+                .map(|(size, dimension)| if dimension == samples { 2 * size } else { size });
         if batch > 1 || !route.shared {
             // The members, if anything, keep the threads busy.
-        } else if 4 * depth > 5 * rows.max(columns) && blocks <= 2 && rivals == 1 {
+        } else if 4 * deep > 5 * tall.max(wide) && blocks <= 2 && rivals == 1 {
             route.depth = Split::into_parts(depth, 16, 2 * (each / PER_DEPTH_PAIR).clamp(1, 8));
         } else if blocks % 2 == 1 {
             // An even number of blocks keeps two threads equally busy.
-            if 2 * rows >= columns && rows > row_unit {
+            if 2 * tall >= wide && rows > row_unit {
                 route.rows = Split::into_parts(rows, row_unit, route.rows.parts + 1);
             } else {
                 route.columns = Split::into_parts(columns, lanes, route.columns.parts + 1);
@@ -160,7 +179,8 @@ mod tests {
             };
             let (isa, elem) =
                 ([Isa::PORTABLE, Isa::best()][random(8) % 2], [Elem::F32, Elem::F64][random(9) % 2]);
-            let route = Route::plan(isa, elem, &product, Some(5));
+            let route =
+                Route::plan(isa, elem, &product, Some(5), [Samples::Unknown, Samples::Depth][random(10) % 2]);
             let [_, deep, row, column] = route.task(route.tasks() - 1);
             let ends = [route.rows.part(row), route.depth.part(deep), route.columns.part(column)]
                 .map(|part| part.end);

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::arena::{Lifetime, lay_out};
 use super::{Binding, Declared, Home, Program, Routine, Slot, Step};
 use crate::map::Map;
-use crate::matmul::{MatMul, Route, Sink};
+use crate::matmul::{MatMul, Route, Samples, Sink};
 use crate::split::Split;
 use crate::{Buffer, Elem, Instruction, Isa, MAX_TEMPS, Product, Source, Spans};
 
@@ -191,7 +191,12 @@ impl Builder {
         let (isa, elem) = (self.program.isa, self.reads_factors(&product));
         assert!(to != product.left.slot && to != product.right.slot, "a product overwrites a factor");
         self.writes(to, elem, product_of(&[product.batch, product.rows, product.columns]));
-        self.push_product(elem, product, Route::plan(isa, elem, &product, None), Sink::Buffer(to));
+        self.push_product(
+            elem,
+            product,
+            Route::plan(isa, elem, &product, None, self.samples(&product, &[])),
+            Sink::Buffer(to),
+        );
     }
 
     /// Adds one matrix product that is never stored: a map over `[1, rows, columns]` reads each
@@ -200,7 +205,13 @@ impl Builder {
         let (isa, elem) = (self.program.isa, self.reads_factors(&product));
         assert_eq!(product.batch, 1, "only a single product takes a map");
         product_of(&[product.rows, product.columns]);
-        let route = Route::plan(isa, elem, &product, Some(code.iter().map(Instruction::cost).sum()));
+        let route = Route::plan(
+            isa,
+            elem,
+            &product,
+            Some(code.iter().map(Instruction::cost).sum()),
+            self.samples(&product, code),
+        );
         let (rows, factors) = (route.finished_rows(), [product.left.slot, product.right.slot]);
         let sink = if route.columns.parts == 1 && !code.iter().any(Instruction::follows_rows) {
             Sink::FlatMap(self.checked_map(
@@ -213,6 +224,19 @@ impl Builder {
             Sink::Map(self.checked_map(elem, [Split::whole(1), rows, route.columns], code, &factors))
         };
         self.push_product(elem, product, route, sink);
+    }
+
+    /// State is what a layer learns, so the samples are the one dimension that it lacks.
+    fn samples(&self, product: &Product, code: &[Instruction]) -> Samples {
+        let is_state = |slot: Slot| matches!(self.program.slots[slot.index()].home, Home::State);
+        let updates =
+            code.iter().any(|instruction| matches!(*instruction, Instruction::Store(slot) if is_state(slot)));
+        match (is_state(product.left.slot), is_state(product.right.slot)) {
+            (_, true) => Samples::Rows,
+            (true, _) => Samples::Columns,
+            _ if updates => Samples::Depth,
+            _ => Samples::Unknown,
+        }
     }
 
     fn push_product(&mut self, elem: Elem, product: Product, route: Route, sink: Sink) {
