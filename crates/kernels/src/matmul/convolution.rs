@@ -4,10 +4,12 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 
-use super::dense;
 use super::scratch::Scratch;
+use super::sparse::{self, Right};
 use super::view::{Offsets, Target, View};
+use super::{dense, transpose_cost};
 use crate::program::product_of;
+use crate::simd::{lanes, transpose};
 use crate::{Number, Reduction, Slide, Windows};
 
 /// The left factor of a convolution.
@@ -25,6 +27,7 @@ pub(crate) struct Layout {
     rows: Box<[u32]>,
     columns: Box<[u32]>,
     rivals: Box<[u32]>,
+    transposed: bool,
 }
 
 impl Convolution {
@@ -78,6 +81,7 @@ impl Convolution {
         Layout {
             rows,
             columns,
+            transposed,
             rivals: grid(0, [(1, 0), (self.pooled[0], window_y), (self.pooled[1], window_x)]),
         }
     }
@@ -100,7 +104,7 @@ impl Layout {
     ///
     /// # Safety
     /// As for the dense kernel, and `images` must be those that the layout was made for. If it is pooled,
-    /// the part must have the whole depth, and `c` must fit a scratch tile.
+    /// the part must have the whole depth. `c` must fit a scratch tile.
     #[inline(never)]
     pub(super) unsafe fn multiply<S: Simd, T: Number>(
         &self,
@@ -112,7 +116,16 @@ impl Layout {
     ) {
         let a =
             View { start: images, rows: rows.len(), columns: depth.len(), row_stride: 0, column_stride: 0 };
-        let offsets = Some(Offsets { rows: &self.rows[rows], columns: &self.columns[depth] });
+        let (rows, depth) = (&self.rows[rows], &self.columns[depth]);
+        // SAFETY: by this function's contract.
+        if self.transposed
+            && unsafe {
+                skips_zeros(s, (a.transposed(), Offsets { rows: depth, columns: rows }), b, c, scratch)
+            }
+        {
+            return;
+        }
+        let offsets = Some(Offsets { rows, columns: depth });
         let other = Target { start: scratch.second_tile(), stride: b.columns };
         let (runs, len) = if c.stride == b.columns { (1, a.rows * b.columns) } else { (a.rows, b.columns) };
         // SAFETY: by this function's contract; `c` is never the second tile.
@@ -141,5 +154,35 @@ impl Layout {
                 );
             }
         }
+    }
+}
+
+/// `c = windowsᵀ · gradient` by the sparse kernel, if that is faster, as it is after ReLU and max pooling.
+///
+/// # Safety
+/// As for `Layout::multiply`.
+#[inline(always)]
+unsafe fn skips_zeros<S: Simd, T: Number>(
+    s: S,
+    (windows, offsets): (View<T>, Offsets<'_>),
+    gradient: View<T>,
+    c: Target<T>,
+    scratch: Scratch,
+) -> bool {
+    let (lanes, sizes @ [taps, _, outputs]) =
+        (lanes::<S, T>(), [windows.columns, windows.rows, gradient.columns]);
+    let limit = dense::cost(lanes, sizes, false).saturating_sub(transpose_cost(lanes, taps, outputs));
+    let (left, right) =
+        (gradient.transposed(), (View { column_stride: 1, ..windows }, Right::Gathered(offsets)));
+    let turned = Target { start: scratch.second_tile(), stride: taps.next_multiple_of(lanes) };
+    // SAFETY: by this function's contract, and the offsets are checked before they are used.
+    unsafe {
+        let pays =
+            offsets.has_whole_vectors(taps, lanes) && sparse::cost_if_below(s, left, right, limit).is_some();
+        if pays {
+            sparse::multiply(s, left, (windows, right.1), turned, scratch);
+            transpose(s, (turned.start, turned.stride), (c.start, c.stride), [outputs, taps]);
+        }
+        pays
     }
 }

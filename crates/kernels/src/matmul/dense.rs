@@ -46,6 +46,7 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
         // Packing pays once several tiles reuse a panel that would not stay in L1 where it lies.
         packs_right: !b.has_rows_in_line()
             || (a.rows > 12 && b.row_stride > width && b.rows * b.row_stride > panel),
+        right_offsets: None,
     };
     // SAFETY: by this function's contract, and the walk's pieces fit the scratch memory.
     unsafe {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::scratch::Scratch;
-use super::view::{Target, View};
+use super::view::{Offsets, Target, View};
 use crate::Number;
 use crate::simd::{lanes, prefetch, transpose};
 use crate::split::Split;
@@ -24,38 +24,41 @@ pub(super) struct Panel<T> {
     pub(super) b: View<T>,
     pub(super) c: Target<T>,
     pub(super) start: Start,
-    /// The next piece of the right factor, as it is stored.
-    pub(super) next: View<T>,
+    /// The next pieces of the two factors, as they are stored.
+    pub(super) next: [View<T>; 2],
 }
 
 impl<T: Number> Panel<T> {
-    /// Prefetches the share of the next panel that goes with these rows of this one.
+    /// Prefetches the share of the next pieces that goes with these rows of this panel.
     #[inline(always)]
-    pub(super) fn prefetch_beside(&self, rows: Range<usize>, per_row: usize) {
-        for row in rows.start * per_row..self.next.rows.min(rows.end * per_row) {
-            let (mut line, end) = (self.next.at(row, 0), self.next.at(row, self.next.columns));
-            while line < end {
-                prefetch(line);
-                line = line.wrapping_byte_add(64);
+    pub(super) fn prefetch_beside(&self, rows: Range<usize>, per_row: [usize; 2]) {
+        for (next, per_row) in self.next.iter().zip(per_row) {
+            for row in rows.start * per_row..next.rows.min(rows.end * per_row) {
+                let (mut line, end) = (next.at(row, 0), next.at(row, next.columns));
+                while line < end {
+                    prefetch(line);
+                    line = line.wrapping_byte_add(64);
+                }
             }
         }
     }
 
-    /// The rows of the next panel to prefetch beside each row of this one.
+    /// The rows of each next piece to prefetch beside each row of this panel.
     #[inline(always)]
-    pub(super) fn prefetches_per_row(&self) -> usize {
-        if self.next.rows == 0 { 0 } else { self.next.rows.div_ceil(self.a.rows) }
+    pub(super) fn prefetches_per_row(&self) -> [usize; 2] {
+        self.next.map(|next| if next.rows == 0 { 0 } else { next.rows.div_ceil(self.a.rows) })
     }
 }
 
-pub(super) struct Walk {
+pub(super) struct Walk<'a> {
     pub(super) depth: Split,
     pub(super) columns: Split,
     pub(super) packs_left: bool,
     pub(super) packs_right: bool,
+    pub(super) right_offsets: Option<Offsets<'a>>,
 }
 
-impl Walk {
+impl Walk<'_> {
     /// Calls `visit` with each panel, and with the row and the column of `b` at which it starts.
     ///
     /// # Safety
@@ -89,14 +92,27 @@ impl Walk {
             for wide in 0..self.columns.parts {
                 let columns = self.columns.part(wide);
                 let mut right = b.part(depth.clone(), columns.clone());
-                let mut next = b.part(0..0, 0..0);
+                let mut next = [b.part(0..0, 0..0); 2];
                 if self.packs_right {
                     // SAFETY: by this function's contract.
-                    right = unsafe { right.packed(s, scratch.panel()) };
-                    if wide + 1 < self.columns.parts {
-                        next = b.part(depth.clone(), self.columns.part(wide + 1)).as_stored();
+                    right = unsafe {
+                        match self.right_offsets {
+                            Some(offsets) => {
+                                right.gathered(s, offsets.from(depth.start, columns.start), scratch.panel())
+                            }
+                            None => right.packed(s, scratch.panel()),
+                        }
+                    };
+                    // A matrix of windows has no strides to follow.
+                    if wide == 0 && deep + 1 < self.depth.parts && a.row_stride + a.column_stride > 0 {
+                        next[0] = a.part(0..a.rows, self.depth.part(deep + 1)).as_stored();
+                    }
+                    if self.right_offsets.is_some() {
+                        // Neighbouring windows overlap, so the next ones are mostly cached already.
+                    } else if wide + 1 < self.columns.parts {
+                        next[1] = b.part(depth.clone(), self.columns.part(wide + 1)).as_stored();
                     } else if deep + 1 < self.depth.parts {
-                        next = b.part(self.depth.part(deep + 1), self.columns.part(0)).as_stored();
+                        next[1] = b.part(self.depth.part(deep + 1), self.columns.part(0)).as_stored();
                     }
                 }
                 let start = if deep == 0 { Start::Afresh } else { Start::Onward };

@@ -82,7 +82,7 @@ impl Route {
             sampled: each >= if in_place { WORTH_SAMPLING_FEW } else { WORTH_SAMPLING },
             in_place,
         };
-        if !(route.mirrored || route.sampled || map_cost.is_some() || rivals > 1) {
+        if !(route.mirrored || route.sampled || map_cost.is_some() || convolution.is_some()) {
             return route;
         }
 

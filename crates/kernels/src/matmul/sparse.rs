@@ -10,7 +10,7 @@ use super::dense::write_row;
 use super::panels::{Panel, Start, Walk};
 use super::scratch::{Scratch, TILE_SIDE};
 use super::transpose_cost;
-use super::view::{Target, View, WIDEST_PANEL};
+use super::view::{Offsets, Target, View, WIDEST_PANEL};
 use crate::Number;
 use crate::simd::{Tail, lanes, load, load_tail, splat};
 use crate::split::Split;
@@ -19,12 +19,21 @@ const DEPTH: usize = u64::BITS as usize;
 const SAMPLES: usize = 16;
 
 /// How the right factor is read.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Right {
+#[derive(Clone, Copy)]
+pub(super) enum Right<'a> {
     /// Through copies, which are searched for NaN and infinity.
     Packed,
     /// Where it lies. Its rows are in line, and it is known to be finite.
     FiniteInPlace,
+    /// Like `Packed`, from windows whose offsets have whole vectors.
+    Gathered(Offsets<'a>),
+}
+
+impl Right<'_> {
+    #[inline(always)]
+    fn is_packed(self) -> bool {
+        !matches!(self, Self::FiniteInPlace)
+    }
 }
 
 /// The cycles that this kernel would take, judged from a sample of `a`, if they are below `limit`.
@@ -35,7 +44,7 @@ pub(super) enum Right {
 pub(super) unsafe fn cost_if_below<S: Simd, T: Number>(
     s: S,
     a: View<T>,
-    (b, right): (View<T>, Right),
+    (b, right): (View<T>, Right<'_>),
     limit: usize,
 ) -> Option<usize> {
     let lanes = lanes::<S, T>();
@@ -46,9 +55,8 @@ pub(super) unsafe fn cost_if_below<S: Simd, T: Number>(
         true => view.rows * view.columns.div_ceil(lanes),
         false => transpose_cost(lanes, view.rows, view.columns),
     };
-    let fixed = packing(a)
-        + if right == Right::Packed { packing(b) } else { 0 }
-        + masks * (16 * panels + 2 * vectors);
+    let fixed =
+        packing(a) + if right.is_packed() { packing(b) } else { 0 } + masks * (16 * panels + 2 * vectors);
     // A term waits four cycles for the one before it, or else for its loads.
     let all_terms = a.rows * a.columns * (5 * panels).max(vectors * 11 / 16);
     // Below one element in ten, few real factors are found, and looking has its price.
@@ -115,7 +123,7 @@ unsafe fn nonzeros<S: Simd, T: Number>(s: S, start: *const T, count: usize) -> u
 pub(super) unsafe fn multiply<S: Simd, T: Number>(
     s: S,
     a: View<T>,
-    (b, right): (View<T>, Right),
+    (b, right): (View<T>, Right<'_>),
     c: Target<T>,
     scratch: Scratch,
 ) {
@@ -124,7 +132,8 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
         depth: Split::by_size(b.rows, DEPTH, DEPTH),
         columns: Split::by_size(b.columns, lanes, WIDEST_PANEL * lanes),
         packs_left: !a.has_rows_in_line(),
-        packs_right: right == Right::Packed,
+        packs_right: right.is_packed(),
+        right_offsets: if let Right::Gathered(offsets) = right { Some(offsets) } else { None },
     };
     // Finding all the masks first lets a row's branches resolve long before its sums are done.
     let mut masks = [0; TILE_SIDE];
@@ -171,7 +180,7 @@ unsafe fn find_masks<S: Simd, T: Number>(s: S, a: View<T>, masks: &mut [u64]) {
 unsafe fn panel_product<S: Simd, T: Number, const VECTORS: usize>(
     s: S,
     panel: &Panel<T>,
-    right: Right,
+    right: Right<'_>,
     masks: &[u64],
 ) {
     // SAFETY: by this function's contract; a mask has bits only for elements within `a`.
@@ -181,7 +190,7 @@ unsafe fn panel_product<S: Simd, T: Number, const VECTORS: usize>(
             let (Panel { a, b, c, start, .. }, per_row) = (*panel, panel.prefetches_per_row());
             let (lanes, zero) = (lanes::<S, T>(), splat(s, T::ZERO));
             let tail = Tail::of::<S, T>(b.columns - (VECTORS - 1) * lanes);
-            let never_skipped = if right == Right::FiniteInPlace || is_finite::<S, T, VECTORS>(s, b) {
+            let never_skipped = if !right.is_packed() || is_finite::<S, T, VECTORS>(s, b) {
                 0
             } else {
                 u64::MAX >> (DEPTH - b.rows)

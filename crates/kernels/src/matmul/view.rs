@@ -29,6 +29,21 @@ pub(super) struct Offsets<'a> {
     pub(super) columns: &'a [u32],
 }
 
+impl Offsets<'_> {
+    #[inline(always)]
+    pub(super) fn from(self, row: usize, column: usize) -> Self {
+        Self { rows: &self.rows[row..], columns: &self.columns[column..] }
+    }
+
+    /// Whether each vector of the first `columns` is of adjacent elements.
+    #[inline]
+    pub(super) fn has_whole_vectors(self, columns: usize, lanes: usize) -> bool {
+        self.columns[..columns]
+            .chunks(lanes)
+            .all(|vector| vector.is_sorted_by(|a, b| a.wrapping_add(1) == *b))
+    }
+}
+
 /// A row-major matrix to write.
 #[derive(Clone, Copy)]
 pub(super) struct Target<T> {
@@ -81,6 +96,37 @@ impl<T: Number> View<T> {
     #[inline(always)]
     pub(super) fn as_stored(self) -> Self {
         if self.has_rows_in_line() { self } else { self.transposed() }
+    }
+
+    /// Like `packed`, for a matrix of windows.
+    ///
+    /// # Safety
+    /// As for `packed`, and the offsets must have whole vectors.
+    #[inline(never)]
+    pub(super) unsafe fn gathered<S: Simd>(self, s: S, offsets: Offsets<'_>, panel: *mut T) -> Self {
+        let lanes = lanes::<S, T>();
+        let stride = self.columns.next_multiple_of(lanes);
+        s.vectorize(
+            #[inline(always)]
+            move || {
+                for column in (0..self.columns).step_by(lanes) {
+                    let (from, tail) = (
+                        self.start.wrapping_add(offsets.columns[column] as usize),
+                        Tail::of::<S, T>(self.columns - column),
+                    );
+                    for (row, &offset) in offsets.rows[..self.rows].iter().enumerate() {
+                        // SAFETY: by this function's contract; the tail keeps the load within the row.
+                        unsafe {
+                            store::<S, T>(
+                                panel.add(row * stride + column),
+                                load_tail(s, from.add(offset as usize), tail),
+                            )
+                        };
+                    }
+                }
+            },
+        );
+        Self { start: panel, row_stride: stride, column_stride: 1, ..self }
     }
 
     /// A row-major copy at `panel`, with each row padded with zeros to whole vectors.

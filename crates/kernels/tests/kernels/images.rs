@@ -1,6 +1,6 @@
 use gradflow_kernels::{Convolution, Factor, Flow, Pool, Product, Routine, Slide, Windows, mix};
 
-use crate::products::{multiplied, transposed};
+use crate::products::{mostly_zeros, multiplied, transposed};
 use crate::{around, assert_same, float_targets, numbers, run};
 
 /// For each element of the matrix of windows, where it is in the images.
@@ -38,7 +38,11 @@ fn check_products(windows: Windows, columns: usize) {
         [(&transposed(&matrix, count), true, plain), (&matrix, false, plain), (&matrix, false, pooled)]
     {
         let [rows, depth] = if turned { [len, count] } else { convolution.matrix() };
-        let b = numbers(2, depth * columns);
+        let b = if columns >= 30 {
+            mostly_zeros(numbers(2, depth * columns))
+        } else {
+            numbers(2, depth * columns)
+        };
         let mut want = multiplied(a, &b, [a.len() / depth, depth, columns]);
         if convolution != plain {
             let [down, across] = [0, 1].map(|axis| {
@@ -105,6 +109,14 @@ fn products_with_windows_in_several_blocks() {
     let same = |size| fitted(Slide { size, count: size, taps: 3, offset: -1, stride: 1, step: 1 });
     check_products(Windows { images: 3, down: same(11), across: same(13), channels: 85 }, 17);
     check_products(Windows { images: 12, down: same(41), across: same(43), channels: 1 }, 3);
+}
+
+#[test]
+fn sparse_gradients_against_windows() {
+    for (channels, taps) in [(16, 3), (32, 3), (15, 1), (17, 1), (8, 2), (5, 3)] {
+        let valid = |size| Slide { size, count: size + 1 - taps, taps, offset: 0, stride: 1, step: 1 };
+        check_products(Windows { images: 2, down: valid(12), across: valid(13), channels }, 30 + channels);
+    }
 }
 
 fn check_pools(windows: Windows) {

@@ -17,7 +17,7 @@ pub fn transposed(matrix: &[f64], rows: usize) -> Vec<f64> {
 }
 
 /// One number in eight is left.
-fn mostly_zeros(mut values: Vec<f64>) -> Vec<f64> {
+pub fn mostly_zeros(mut values: Vec<f64>) -> Vec<f64> {
     values.iter_mut().zip(0..).filter(|&(_, at)| !mix(5, at).is_multiple_of(8)).for_each(|(x, _)| *x = 0.0);
     values
 }
