@@ -55,6 +55,7 @@ impl From<Error> for Failure {
             Problem::UnknownColumn { .. } | Problem::Setting(_) | Problem::TooManyWeights(_) => Status::Usage,
             Problem::Read(_) | Problem::Write(_) | Problem::Model(_) => Status::File,
             Problem::NotATableModel | Problem::NewerModel(_) | Problem::MalformedModel(_) => Status::File,
+            Problem::Onnx(_) => Status::File,
             _ => Status::Data,
         };
         Self { status, message: error.to_string(), hint: hint(&error) }

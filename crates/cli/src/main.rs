@@ -2,6 +2,7 @@
 
 mod console;
 mod datasets;
+mod export;
 mod failure;
 mod input;
 mod interrupt;
@@ -39,6 +40,8 @@ enum Command {
     Predict(model::Predict),
     /// Show a model's columns, classes, layers and scores, and how it was trained
     Inspect(model::Inspect),
+    /// Write a model as ONNX, with its preprocessing inside, for other runtimes
+    Export(export::Args),
 }
 
 fn main() -> ExitCode {
@@ -56,5 +59,6 @@ fn run(command: Command, threads: Option<u16>) -> Result<(), Failure> {
         Command::Evaluate(args) => args.run(),
         Command::Predict(args) => args.run(),
         Command::Inspect(args) => args.run(),
+        Command::Export(args) => args.run(),
     })
 }

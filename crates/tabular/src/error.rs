@@ -173,6 +173,9 @@ pub enum Problem {
     #[cfg(feature = "report")]
     #[error(transparent)]
     Plot(#[from] gradflow_plot::Error),
+    #[cfg(feature = "onnx")]
+    #[error(transparent)]
+    Onnx(#[from] gradflow_onnx::OnnxError),
 }
 
 fn suggestion(name: &str, known: &[String]) -> String {

@@ -25,6 +25,7 @@
 //! | feature | adds |
 //! |---|---|
 //! | `train` (default) | `train` and `TableModel::evaluate`; a service that only predicts can do without |
+//! | `onnx` | `TableModel::save_onnx`, an export that takes raw values |
 //! | `report` | `Training::report`, an HTML page |
 
 mod cell;
@@ -36,6 +37,8 @@ mod evaluate;
 pub mod limits;
 mod model;
 mod network;
+#[cfg(feature = "onnx")]
+mod onnx;
 mod parse;
 mod predict;
 mod read;

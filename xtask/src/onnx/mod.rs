@@ -1,6 +1,7 @@
 //! `cargo xtask onnx`
 
 mod exchange;
+mod tables;
 mod trained;
 
 use std::path::PathBuf;
@@ -16,6 +17,9 @@ pub struct Args {
     /// How many random graphs to check.
     #[arg(long, value_name = "COUNT", default_value_t = 1000)]
     random: u64,
+    /// Also train on this CSV file, with plain numbers and ISO dates, to predict this column; may be repeated.
+    #[arg(long, num_args = 2, value_names = ["FILE", "TARGET"])]
+    table: Vec<String>,
     /// Only the models whose names contain this.
     #[arg(long, value_name = "TEXT", default_value = "")]
     only: String,
@@ -30,6 +34,7 @@ pub fn run(args: Args) -> Result<()> {
     let of_cases = |cases: Vec<Case>| cases.iter().map(Trial::new).collect::<Result<Vec<_>>>();
     let groups = [
         ("trained", of_cases(trained::cases()?)?),
+        ("tables", tables::trials(args.table.as_chunks().0)?),
         ("ops", of_cases(op_cases()?)?),
         ("images", of_cases(image_cases()?)?),
         ("random", of_cases((0..args.random).map(random_case).collect::<Result<_>>()?)?),
