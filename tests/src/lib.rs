@@ -12,4 +12,8 @@ macro_rules! pages {
     )*};
 }
 
-pages!(layers optimizers serving training);
+pages!(layers onnx optimizers serving training);
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/image-data.md")]
+mod image_data {}
