@@ -71,7 +71,7 @@ fn a_crop_magnifies_a_part_alike_in_both_directions() -> Result<()> {
     let (mut shares, mut tops) = (Vec::new(), Vec::new());
     for image in augmented.epoch(0).features.outer_iter() {
         let (share, [top, left]) = (image[[2, 1, 0]] - image[[1, 1, 0]], [0, 1].map(|at| image[[1, 1, at]]));
-        for ((y, x, channel), &from) in image.slice(s![1..-1, 1..-1, ..]).indexed_iter() {
+        for ((y, x, channel), &from) in image.slice(s![1..19, 1..29, ..]).indexed_iter() {
             let expected = [top + y as f32 * share, left + x as f32 * share][channel];
             assert!((from - expected).abs() < 1e-3, "{from} should be {expected}");
         }

@@ -2,10 +2,9 @@
 //!
 //! ```
 //! use gradflow_plot::{self as plot, Colormap};
-//! use ndarray::array;
+//! use plot::ndarray::{self, array};
 //!
-//! # let folder = tempfile::tempdir()?;
-//! # let path = folder.path().join("xor.png");
+//! let path = std::env::temp_dir().join("xor.png");
 //! let points = array![[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]];
 //! let predict = |grid: &ndarray::Array2<f64>| {
 //!     Ok::<_, std::io::Error>(grid.map_axis(ndarray::Axis(1), |at| (at[0] > 0.5) != (at[1] > 0.5)))

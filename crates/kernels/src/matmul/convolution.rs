@@ -117,12 +117,9 @@ impl Layout {
         let a =
             View { start: images, rows: rows.len(), columns: depth.len(), row_stride: 0, column_stride: 0 };
         let (rows, depth) = (&self.rows[rows], &self.columns[depth]);
+        let turned = (a.transposed(), Offsets { rows: depth, columns: rows });
         // SAFETY: by this function's contract.
-        if self.transposed
-            && unsafe {
-                skips_zeros(s, (a.transposed(), Offsets { rows: depth, columns: rows }), b, c, scratch)
-            }
-        {
+        if self.transposed && unsafe { skips_zeros(s, turned, b, c, scratch) } {
             return;
         }
         let offsets = Some(Offsets { rows, columns: depth });

@@ -96,10 +96,10 @@ fn checked_feeds(graph: &Graph, key: &Key) -> Result<FxHashMap<NodeId, usize>, R
     let mut fed = FxHashMap::default();
     for (position, (id, dims)) in key.feeds.iter().enumerate() {
         let node = graph.resolve(graph.expr(*id))?;
-        check_shape(&node, dims)?;
         if fed.insert(*id, position).is_some() {
             return Err(RunError::FedTwice { name: node.name() });
         }
+        check_shape(&node, dims)?;
     }
     Ok(fed)
 }
