@@ -5,7 +5,7 @@ use gradflow_graph::{BoxError, DType, Expr, Feed, GraphError, Tensor, TensorErro
 use crate::gradients;
 
 /// Why [`check_gradients`] failed.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum CheckError {
     /// A gradient is wrong.
@@ -35,6 +35,8 @@ pub enum CheckError {
     #[error(transparent)]
     Evaluation(BoxError),
 }
+
+gradflow_graph::debug_as_display!(CheckError);
 
 /// Compares the gradients of `y` for every float feed with finite differences at the fed values.
 ///

@@ -13,7 +13,7 @@ pub const MAX_VALUES: usize = 1 << 28;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a data set could not be made, read or transformed.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message explains its fields")]
 pub enum Error {
@@ -24,16 +24,18 @@ pub enum Error {
     #[error("{name} must be {expected}, but is {found}")]
     Argument { name: &'static str, expected: String, found: String },
     /// Features and targets differ in length.
-    #[error("the features have {features} rows but the targets have {targets}")]
+    #[error("the features have {features} rows but the targets have {targets}; give one target for each row")]
     RowMismatch { features: usize, targets: usize },
     /// An array has other columns than the one that was fitted.
-    #[error("expected {expected} columns, as when fitted, but found {found}")]
+    #[error(
+        "expected {expected} columns, as when fitted, but found {found}; give the same columns in the same order"
+    )]
     ColumnMismatch { expected: usize, found: usize },
     /// One value of an array cannot be used.
     #[error("row {row}, column {column}: {cause}")]
     Cell { row: usize, column: usize, cause: String },
     /// A label is not a class number.
-    #[error("row {row}: the label {label} is not in 0..{classes}")]
+    #[error("row {row}: the label {label} is not in 0..{classes}; classes count from 0")]
     Label { row: usize, label: String, classes: usize },
     /// A split would leave one side without rows.
     #[error("the split leaves {train} rows to train and {test} to test, but each side needs at least one")]
@@ -58,13 +60,20 @@ pub enum Error {
     NoCacheDir,
 }
 
+/// The message itself, since this is what `unwrap` and an error returned from `main` print.
+impl std::fmt::Debug for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{self}")
+    }
+}
+
 /// What is wrong with the file that an [`Error::File`] names.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message explains its fields")]
 pub enum FileProblem {
     /// The operating system or the decompressor refused.
-    #[error(transparent)]
+    #[error("{0}{advice}", advice = path_advice(.0))]
     Io(io::Error),
     /// It holds a web page.
     #[error("it holds HTML or XML, probably an error page saved by a failed download; download it again")]
@@ -84,6 +93,10 @@ pub enum FileProblem {
     /// One array of an archive is at fault.
     #[error("array {name:?}: {problem}")]
     InArray { name: String, problem: Box<FileProblem> },
+}
+
+fn path_advice(error: &io::Error) -> &'static str {
+    if error.kind() == io::ErrorKind::NotFound { "; check the path and the working folder" } else { "" }
 }
 
 impl From<io::Error> for FileProblem {

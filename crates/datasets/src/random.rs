@@ -64,6 +64,12 @@ impl RandomState {
         }
     }
 
+    /// `randint(end)`: one number in `0..end`, such as an index. Fails if `end` is 0.
+    pub fn next_below(&mut self, end: usize) -> Result<usize> {
+        require(end > 0, "the end of the range", "at least 1", end)?;
+        Ok(self.below(end))
+    }
+
     /// `uniform(range.start, range.end, shape)`. Over `0.0..1.0` this is also `rand` and `random_sample`.
     pub fn uniform<S: IntoDimension>(&mut self, range: Range<f64>, shape: S) -> Array<f64, S::Dim> {
         let width = range.end - range.start;

@@ -1,5 +1,3 @@
-use std::fmt;
-
 /// A result with any of gradflow's errors, for `main` and other code that uses several crates.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -28,6 +26,9 @@ pub enum Error {
     #[cfg(feature = "train")]
     #[error(transparent)]
     Train(#[from] gradflow_train::TrainError),
+    #[cfg(feature = "tabular")]
+    #[error(transparent)]
+    Table(#[from] gradflow_tabular::Error),
     #[cfg(feature = "onnx")]
     #[error(transparent)]
     Onnx(#[from] gradflow_onnx::OnnxError),
@@ -42,9 +43,17 @@ pub enum Error {
     Other(#[from] gradflow_graph::BoxError),
 }
 
-/// The message itself, since this is what an error returned from `main` prints.
-impl fmt::Debug for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
+gradflow_graph::debug_as_display!(Error);
+
+/// A message of your own, as in `Err("the model did not learn".into())`.
+impl From<&str> for Error {
+    fn from(message: &str) -> Self {
+        Self::Other(message.into())
+    }
+}
+
+impl From<String> for Error {
+    fn from(message: String) -> Self {
+        Self::Other(message.into())
     }
 }

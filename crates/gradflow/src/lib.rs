@@ -31,6 +31,7 @@
 //! | `checkpoint` | checkpoints, and weights from other libraries, as safetensors files |
 //! | `npz`, `pickle`, `download` | `.npz` files, `mnist.pkl.gz`, and fetching MNIST |
 //! | `images` | folders of PNG and JPEG files |
+//! | `tabular` | models of tables, trained with no tuning |
 //! | `onnx` | exporting models as ONNX |
 //! | `plot`, `gif` | figures, and animated ones |
 
@@ -48,6 +49,8 @@ pub use gradflow_optim as optim;
 #[cfg(feature = "plot")]
 pub use gradflow_plot as plot;
 pub use gradflow_runtime as runtime;
+#[cfg(feature = "tabular")]
+pub use gradflow_tabular as tabular;
 pub use gradflow_tensor as tensor;
 pub use gradflow_tensor::ndarray;
 #[cfg(feature = "train")]

@@ -3,9 +3,9 @@ use smallvec::SmallVec;
 /// The position of `axis` among `rank` dimensions, where -1 is the last.
 pub fn resolve_axis(axis: isize, rank: usize) -> Result<usize, String> {
     let position = if axis < 0 { rank.checked_add_signed(axis) } else { Some(axis.unsigned_abs()) };
-    position
-        .filter(|&position| position < rank)
-        .ok_or_else(|| format!("there is no axis {axis} in rank {rank}"))
+    position.filter(|&position| position < rank).ok_or_else(|| {
+        format!("there is no axis {axis} in rank {rank}; the first axis is 0, and the last is also -1")
+    })
 }
 
 /// The axes that a reduction runs over: one (`1`, `-1`), several (`[0, 2]`) or all (`..`).

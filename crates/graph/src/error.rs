@@ -13,7 +13,7 @@ impl fmt::Display for Place {
 }
 
 /// A mistake made while building a graph.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[derive(Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum GraphError {
     /// An op was given shapes, dtypes or settings that it cannot take.
@@ -35,3 +35,5 @@ pub enum GraphError {
     #[error("this expression belongs to another graph; an op or a session takes expressions of one `Graph`")]
     Foreign,
 }
+
+gradflow_tensor::debug_as_display!(GraphError);

@@ -133,14 +133,12 @@ impl Op {
                 typed(number(rows)?, rows.shape.clone())
             }
             (Self::OneHot, &[labels, like]) => {
-                integer(labels)?;
                 let rows = along(&like.shape, -1, |sizes, _| {
                     sizes.pop();
                     Ok(())
                 })?;
-                let (labels, scores) = (&labels.shape, &like.shape);
-                rows.merge(labels)
-                    .map_err(|_| format!("the labels are {labels}, but scores of {scores} need {rows}"))?;
+                rows.merge(&labels.shape).map_err(|_| misshapen_labels(&labels.shape, &like.shape, &rows))?;
+                integer(labels)?;
                 Ok(like.clone())
             }
             (Self::Dims, &[x]) => typed(DType::I64, Shape::from_iter([x.shape.rank()])),
@@ -211,8 +209,20 @@ fn binary(op: BinaryOp, left: &TensorType, right: &TensorType) -> Checked<DType>
     }
 }
 
+fn misshapen_labels(labels: &Shape, scores: &Shape, rows: &Shape) -> String {
+    let advice = match labels.last() {
+        Some(1) if labels.rank() == scores.rank() => "remove their last axis with `.squeeze(-1)`",
+        _ if labels.rank() == scores.rank() => {
+            "one-hot rows take a loss without `sparse_` in its name, or `.argmax(-1)`"
+        }
+        _ => "give one class number for each row",
+    };
+    format!("the labels are {labels}, but scores of {scores} need {rows}; {advice}")
+}
+
 fn broadcast(a: &Shape, b: &Shape) -> Checked<Shape> {
-    a.broadcast(b).map_err(|error| error.to_string())
+    a.broadcast(b)
+        .map_err(|error| format!("{error}; check the sizes, or line the axes up with `expand_dims`"))
 }
 
 fn merge(a: &Shape, b: &Shape) -> Checked<Shape> {
@@ -300,7 +310,13 @@ fn product(left: &Shape, right: &Shape) -> Checked<Shape> {
     if let (Some(inner), Some(depth)) = (inner, depth)
         && inner != depth
     {
-        return Err(cannot(&format!("the left has {inner} columns and the right {depth} rows")));
+        let advice = match *columns {
+            Some(columns) if columns == *inner => "`.t()` would transpose the right",
+            _ => "weights are [inputs, outputs]",
+        };
+        return Err(cannot(&format!(
+            "the left has {inner} columns and the right {depth} rows, which must be as many; {advice}"
+        )));
     }
     let [left_batch, right_batch] =
         [left_batch, right_batch].map(|sizes| sizes.iter().copied().collect::<Shape>());
@@ -310,7 +326,9 @@ fn product(left: &Shape, right: &Shape) -> Checked<Shape> {
 }
 
 fn cannot_reshape(from: &Shape, to: &dyn std::fmt::Debug) -> String {
-    format!("the elements of {from} do not fill {to:?} exactly")
+    format!(
+        "the elements of {from} do not fill {to:?} exactly; keep the product of the sizes, or let one be -1"
+    )
 }
 
 fn reshaped(shape: &Shape, sizes: &[i64]) -> Checked<Shape> {
@@ -378,6 +396,12 @@ fn joined(parts: &[&TensorType], axis: isize) -> Checked<TensorType> {
 fn gathered(x: &TensorType, indices: &TensorType, axis: isize, indexing: Indexing) -> Checked<Shape> {
     integer(indices)?;
     match (indexing, indices.shape.dims()) {
+        (Indexing::Elements, Some(listed)) if x.shape.rank().is_some_and(|rank| rank != listed.len()) => {
+            Err(format!(
+                "the indices {} need the rank of {}; `pick` takes one index for each row",
+                indices.shape, x.shape
+            ))
+        }
         (Indexing::Elements, _) => {
             with_size(&agree_beside(axis, &x.shape, &indices.shape)?, axis, size_of(&indices.shape, axis))
         }

@@ -38,7 +38,7 @@ pub use custom::{BoxError, CustomOp};
 pub use error::{GraphError, Place};
 pub use expr::{Expr, Feed, Operand};
 pub use gradflow_tensor::{DType, Element, Shape, Tensor, TensorError, Values, shape, tensor};
-pub use gradflow_tensor::{Dims, element_count, ndarray, with_dtype};
+pub use gradflow_tensor::{Dims, debug_as_display, element_count, ndarray, with_dtype};
 pub use graph::Graph;
 pub use node::{Node, NodeId, TensorType};
 pub use op::{

@@ -4,8 +4,8 @@ use crate::{Init, Initializer, Layer, Mode, Weights};
 
 /// A learned vector for each integer id, along a new last axis. An id out of range fails the call.
 ///
-/// Its variable is `embedding/table`. Gradient descent and Adagrad update only the rows that a batch
-/// uses, so their steps cost the same at any table size; other rules update every row.
+/// Its variable is `embedding/table`. Gradient descent, Adagrad and lazy Adam update only the rows that a
+/// batch uses, so their steps cost the same at any table size; other rules update every row.
 ///
 /// ```
 /// use gradflow_graph::{Graph, shape};

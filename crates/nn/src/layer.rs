@@ -10,6 +10,10 @@ use crate::summary::is_trainable;
 ///
 /// Write your own as a closure with [`Custom`](crate::Custom), or as a type that holds
 /// [`Weights`](crate::Weights).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a layer",
+    note = "an activation is a method, as in `x.relu()`; a `Sequential` takes it as `.map(Expr::relu)`"
+)]
 pub trait Layer {
     /// Adds the layer's ops to the graph of `x`. Users call [`apply`](Apply::apply).
     fn build(&self, x: Expr, mode: Mode) -> Expr;

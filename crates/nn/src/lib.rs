@@ -24,6 +24,7 @@ mod embedding;
 mod init;
 mod layer;
 mod losses;
+mod mistakes;
 mod norm;
 mod sequential;
 mod settings;

@@ -1,11 +1,13 @@
 use gradflow_graph::{Expr, Operand, composite};
 
+use crate::mistakes::{as_class_logits, as_logits, as_probabilities, as_targets};
 use crate::settings::{positive, share};
 
 /// Losses, penalties and accuracy, as methods of predictions.
 ///
 /// Targets must have exactly the shape that the method names. They never broadcast, because
 /// `[N]` against `[N, 1]` would train on nonsense in silence. Integer and bool targets convert.
+/// A loss of logits refuses a softmax or a sigmoid, and a loss of probabilities refuses a dense layer's output.
 ///
 /// ```
 /// use gradflow_graph::{Graph, shape};
@@ -66,6 +68,7 @@ pub trait Losses: Into<Expr> {
     #[track_caller]
     fn weighted_cross_entropy(self, labels: impl Operand, positive_weight: impl Operand) -> Expr {
         against("weighted_cross_entropy", self, labels, |x, y| {
+            let x = as_logits(x);
             (y * positive_weight).mul_or_zero((-x).softplus()) + (1.0 - y).mul_or_zero(x.softplus())
         })
     }
@@ -73,7 +76,9 @@ pub trait Losses: Into<Expr> {
     /// From logits, each row's cross-entropy against a row of probabilities, such as a one-hot label.
     #[track_caller]
     fn softmax_cross_entropy(self, labels: impl Operand) -> Expr {
-        against("softmax_cross_entropy", self, labels, |x, y| -y.mul_or_zero(x.log_softmax()).sum_over(-1))
+        against("softmax_cross_entropy", self, labels, |x, y| {
+            -y.mul_or_zero(as_class_logits(x).log_softmax()).sum_over(-1)
+        })
     }
 
     /// From logits, each row's cross-entropy against an integer class. One out of range fails the call.
@@ -115,13 +120,16 @@ pub trait Losses: Into<Expr> {
     /// From probabilities, each row's cross-entropy against a row of probabilities.
     #[track_caller]
     fn cross_entropy(self, labels: impl Operand) -> Expr {
-        against("cross_entropy", self, labels, |p, y| -y.mul_or_zero(p.log()).sum_over(-1))
+        against("cross_entropy", self, labels, |p, y| {
+            -y.mul_or_zero(as_probabilities(p, "softmax").log()).sum_over(-1)
+        })
     }
 
     /// From probabilities, the cross-entropy of each element against a probability or a 0/1 label.
     #[track_caller]
     fn binary_cross_entropy(self, labels: impl Operand) -> Expr {
         against("binary_cross_entropy", self, labels, |p, y| {
+            let p = as_probabilities(p, "sigmoid");
             -(y.mul_or_zero(p.log()) + (1.0 - y).mul_or_zero((1.0 - p).log()))
         })
     }
@@ -180,5 +188,5 @@ fn against(
     loss: impl FnOnce(Expr, Expr) -> Expr,
 ) -> Expr {
     let x = x.into();
-    composite(name, || loss(x, x.operand(targets).same_shape_as(x).cast_like(x)))
+    composite(name, || loss(x, as_targets(x.operand(targets), x).cast_like(x)))
 }

@@ -1,4 +1,4 @@
-use gradflow_graph::{Expr, Variable, composite};
+use gradflow_graph::{Expr, Variable};
 
 use crate::{Layer, Mode};
 
@@ -15,7 +15,10 @@ use crate::{Layer, Mode};
 /// # Ok::<(), gradflow_graph::GraphError>(())
 /// ```
 #[derive(Default)]
-pub struct Sequential(Vec<Box<dyn Layer + Send + Sync>>);
+pub struct Sequential {
+    layers: Vec<Box<dyn Layer + Send + Sync>>,
+    scope: Option<String>,
+}
 
 struct Function<F>(F);
 
@@ -31,9 +34,14 @@ impl Sequential {
         Self::default()
     }
 
+    /// Puts its layers' variables in this name scope, as in `encoder/dense/weights`.
+    pub fn named(self, name: &str) -> Self {
+        Self { scope: Some(name.into()), ..self }
+    }
+
     /// Adds a layer at the end.
     pub fn then(mut self, layer: impl Layer + Send + Sync + 'static) -> Self {
-        self.0.push(Box::new(layer));
+        self.layers.push(Box::new(layer));
         self
     }
 
@@ -46,10 +54,16 @@ impl Sequential {
 impl Layer for Sequential {
     #[track_caller]
     fn build(&self, x: Expr, mode: Mode) -> Expr {
-        composite("sequential", || self.0.iter().fold(x, |x, layer| layer.build(x, mode)))
+        x.compose("sequential", |graph, _| {
+            let apply_all = || self.layers.iter().fold(x, |x, layer| layer.build(x, mode));
+            Ok(match &self.scope {
+                Some(scope) => graph.scope(scope, apply_all),
+                None => apply_all(),
+            })
+        })
     }
 
     fn variables(&self) -> Vec<Variable> {
-        self.0.iter().flat_map(|layer| layer.variables()).collect()
+        self.layers.iter().flat_map(|layer| layer.variables()).collect()
     }
 }

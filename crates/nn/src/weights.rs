@@ -102,7 +102,10 @@ impl Builder<'_> {
     /// The size of the input's last axis.
     pub fn features(&self) -> Result<usize, String> {
         let shape = &self.input.shape;
-        shape.last().ok_or(format!("the input's last size must be known, as in [?, 784], not {shape}"))
+        shape.last().ok_or(format!(
+            "the input's last size must be known, but its shape is {shape}; \
+             declare it as in `shape![_, 784]`, or `shape![_, 1]` for one feature"
+        ))
     }
 
     /// Whether this use trains or predicts. [`Mode::choose`] builds a form for each.
@@ -154,9 +157,9 @@ impl Builder<'_> {
             return Err(format!("needs floats, not {}; convert with `.cast::<f32>()`", self.input));
         }
         match self.earlier.unwrap_or(&self.made).own.iter().find(|(known, _)| known == name) {
-            Some(&(_, variable)) if variable.node().is_ok_and(|node| node.output != wanted) => {
-                Err(format!("the layer has {variable}, but this input needs {wanted}"))
-            }
+            Some(&(_, variable)) if variable.node().is_ok_and(|node| node.output != wanted) => Err(format!(
+                "the layer has {variable}, but this input needs {wanted}; give it a layer of its own"
+            )),
             Some(&(_, variable)) => Ok(variable),
             None if self.earlier.is_some() => Err(format!(
                 "the layer's first use did not make `{name}`; ask for each variable in every use"

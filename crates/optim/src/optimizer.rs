@@ -117,12 +117,12 @@ impl<R: UpdateRule + ?Sized> Optimizer for R {
 pub(crate) fn gradients_of(loss: Expr, variables: Vec<Variable>) -> Result<Vec<Gradient>, OptimError> {
     let shape = loss.shape()?;
     if shape.dims().is_some_and(|sizes| sizes.iter().any(|&size| size != Some(1))) {
-        return Err(OptimError::NotScalar(shape));
+        return Err(OptimError::NotScalar(shape, loss.node()?.place));
     }
     let found = connected_gradients(loss, &variables.iter().map(|&variable| *variable).collect::<Vec<_>>())?;
     let pair = |(variable, value): (Variable, Option<Expr>)| match value {
         Some(value) => Ok(Gradient { variable, value }),
-        None => Err(OptimError::NoGradient(variable.name()?)),
+        None => Err(OptimError::NoGradient(variable.name()?, variable.node()?.place)),
     };
     variables.into_iter().zip(found).map(pair).collect()
 }

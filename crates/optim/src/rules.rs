@@ -91,6 +91,11 @@ settings! {
         /// Added to the root of the uncorrected mean square.
         epsilon = 1e-8,
     }
+    option {
+        /// Updates only the rows of an embedding that a batch uses, so that a step costs the same at any table
+        /// size. The other rows and their running means stand still, where they would otherwise coast.
+        lazy
+    }
 }
 
 impl UpdateRule for Adam {
@@ -105,6 +110,10 @@ impl UpdateRule for Adam {
         let rate = u.size("the rate", &self.rate) * (1.0 - u.power("beta2", beta2)).sqrt()
             / (1.0 - u.power("beta1", beta1));
         mean * u.narrow(rate) / (square.sqrt() + u.narrow(u.size("epsilon", &self.epsilon)))
+    }
+
+    fn skips_zero_gradients(&self) -> bool {
+        self.lazy
     }
 }
 
@@ -121,6 +130,11 @@ settings! {
         /// Added to the root of the uncorrected mean square.
         epsilon = 1e-8,
     }
+    option {
+        /// Updates only the rows of an embedding that a batch uses, so that a step costs the same at any table
+        /// size. The other rows and their running means stand still, where they would otherwise coast.
+        lazy
+    }
 }
 
 impl UpdateRule for AdamW {
@@ -129,9 +143,13 @@ impl UpdateRule for AdamW {
     }
 
     fn decrement(&self, u: &mut Update) -> Expr {
-        let Self { rate, weight_decay, beta1, beta2, epsilon } = self.clone();
+        let Self { rate, weight_decay, beta1, beta2, epsilon, lazy } = self.clone();
         let shrink = u.size("the rate", &rate) * u.size("weight_decay", &weight_decay);
-        Adam { rate, beta1, beta2, epsilon }.decrement(u) + u.value * u.narrow(shrink)
+        Adam { rate, beta1, beta2, epsilon, lazy }.decrement(u) + u.value * u.narrow(shrink)
+    }
+
+    fn skips_zero_gradients(&self) -> bool {
+        self.lazy
     }
 }
 

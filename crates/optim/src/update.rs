@@ -39,7 +39,7 @@ pub trait UpdateRule {
     /// The amount to subtract from the variable.
     fn decrement(&self, update: &mut Update) -> Expr;
 
-    /// Whether a zero gradient changes neither the variable nor its slots. If so, a variable that
+    /// Whether rows that have no gradient may be left as they are, slots and all. If so, a variable that
     /// is read only through `gather` has just the gathered rows updated.
     fn skips_zero_gradients(&self) -> bool {
         false

@@ -10,6 +10,10 @@ use crate::error::{Error, Result, same_count};
 /// number type or `bool`, by value or by reference.
 ///
 /// Nesting adds a dimension, so `Vec<[f32; 2]>`, `&[(f64, f64)]` and `Array2<i32>` all serve as points.
+#[diagnostic::on_unimplemented(
+    message = "cannot plot `{Self}`",
+    note = "give an ndarray array, a slice or a `Vec` of numbers; for a gradflow tensor, `tensor.view::<f32>()?`"
+)]
 pub trait Data {
     /// The length of each dimension. A single number has none.
     fn dimensions(&self) -> Vec<usize>;

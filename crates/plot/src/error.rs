@@ -4,7 +4,7 @@ use std::{io, path::PathBuf, sync::Arc};
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a figure could not be drawn or written.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message shows what its fields are")]
 pub enum Error {
@@ -15,7 +15,7 @@ pub enum Error {
     #[error("the rows of the {what} differ in length")]
     Ragged { what: &'static str },
     /// Two inputs that go together differ in length.
-    #[error("the number of {what} is {found}, but the number of {per} is {expected}")]
+    #[error("the number of {what} is {found}, but the number of {per} is {expected}; give as many of each")]
     Count { what: &'static str, found: usize, per: &'static str, expected: usize },
     /// A class is not a whole number.
     #[error(
@@ -48,11 +48,18 @@ pub enum Error {
     #[error("cannot tell the format of {}: the name must end in {expected}", path.display())]
     Extension { path: PathBuf, expected: &'static str },
     /// The file could not be written.
-    #[error("cannot write {}: {cause}", path.display())]
+    #[error("cannot write {}: {cause}{}", path.display(), folder_advice(cause))]
     Write { path: PathBuf, cause: Arc<io::Error> },
     /// The chart or image library refused the figure.
     #[error("cannot render the figure: {0}")]
     Render(String),
+}
+
+/// The message itself, since this is what `unwrap` and an error returned from `main` print.
+impl std::fmt::Debug for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{self}")
+    }
 }
 
 impl Error {
@@ -63,6 +70,10 @@ impl Error {
     pub(crate) fn setting(what: &'static str, expected: &'static str, found: impl std::fmt::Debug) -> Self {
         Self::Setting { what, expected, found: format!("{found:?}") }
     }
+}
+
+fn folder_advice(cause: &io::Error) -> &'static str {
+    if cause.kind() == io::ErrorKind::NotFound { "; create its folder first" } else { "" }
 }
 
 pub(crate) fn same_count(what: &'static str, found: usize, per: &'static str, expected: usize) -> Result<()> {

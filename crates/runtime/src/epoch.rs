@@ -91,11 +91,12 @@ impl Epoch {
         if let Some((other, rows)) = cut.find(|&(_, rows)| rows != count) {
             let [first, other] = [first, other].map(|node| node.name().unwrap_or_default());
             return Err(format!(
-                "`{first}` has {count} rows but `{other}` has {rows}; `Epoch::unbatched` marks a feed that has no rows"
+                "`{first}` has {count} rows but `{other}` has {rows}; give each a row for every sample, \
+                 or mark one that is not cut with `Epoch::unbatched`"
             ));
         }
         match &self.order {
-            _ if self.batch_size == 0 => Err("the batch size is 0".into()),
+            _ if self.batch_size == 0 => Err("the batch size is 0, but must be at least 1".into()),
             Order::Listed(rows) if rows.iter().any(|&row| row >= count) => {
                 Err(format!("a listed row is outside 0..{count}"))
             }
@@ -200,7 +201,16 @@ impl Session {
                 false => feed.target.feed(&feed.values),
             })
             .collect();
-        self.plan_for(&Call { fetches, feeds: &batch, mode: epoch.mode, purpose: Purpose::Run })
+        let mut plan =
+            self.plan_for(&Call { fetches, feeds: &batch, mode: epoch.mode, purpose: Purpose::Run });
+        // Unless the batch's size is at fault, report the shape that the user gave.
+        if let Err(RunError::WrongShape { name, expected, given, .. }) = &mut plan
+            && let Some(feed) = feeds.iter().find(|feed| feed.target.name().as_ref() == Ok(name))
+            && (expected.rank() != given.rank() || matches!(expected.dims(), Some([None, ..])))
+        {
+            *given = feed.values.dims().into();
+        }
+        plan
     }
 }
 

@@ -4,6 +4,10 @@ use crate::machine::Few;
 
 /// What a call can ask for: an expression, or a tuple, array, slice or `Vec` of fetches.
 /// The result has the same form, with a [`Tensor`] for each expression.
+#[diagnostic::on_unimplemented(
+    message = "a session cannot fetch `{Self}`",
+    note = "fetch an expression, or a tuple, array or `Vec` of them; `minimize` gives a `Result`, which needs a `?`"
+)]
 pub trait Fetch {
     /// The form of the result.
     type Output;

@@ -5,14 +5,20 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 /// A file could not be read or written.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant and fields")]
 pub enum FileError {
-    #[error("cannot read {}: {cause}", path.display())]
+    #[error("cannot read {}: {cause}{}", path.display(), if_missing(cause, "; check the path and the working folder"))]
     Read { path: PathBuf, cause: io::Error },
-    #[error("cannot write {}: {cause}", path.display())]
+    #[error("cannot write {}: {cause}{}", path.display(), if_missing(cause, "; create its folder first"))]
     Write { path: PathBuf, cause: io::Error },
+}
+
+gradflow_graph::debug_as_display!(FileError);
+
+fn if_missing(cause: &io::Error, advice: &'static str) -> &'static str {
+    if cause.kind() == ErrorKind::NotFound { advice } else { "" }
 }
 
 /// Replaces the file at `path` with `bytes`, so that a crash or a full disk leaves the earlier file whole.

@@ -84,12 +84,10 @@ pub trait Stored: Sized {
     fn wrap(storage: Storage<Self>) -> Data;
     fn storage(data: &Data) -> Option<&Storage<Self>>;
     fn storage_mut(data: &mut Data) -> Option<&mut Storage<Self>>;
-    /// Floats round; integers and bools must be exact.
-    fn from_primitive(value: impl Primitive) -> Option<Self>;
 }
 
 macro_rules! elements {
-    ($($type:ty, $variant:ident, $value:ident => $convert:expr;)*) => {$(
+    ($($type:ty, $variant:ident;)*) => {$(
         impl Element for $type {
             const DTYPE: DType = DType::$variant;
         }
@@ -104,18 +102,14 @@ macro_rules! elements {
             fn storage_mut(data: &mut Data) -> Option<&mut Storage<Self>> {
                 if let Data::$variant(storage) = data { Some(storage) } else { None }
             }
-            #[inline(always)]
-            fn from_primitive($value: impl Primitive) -> Option<Self> {
-                $convert
-            }
         }
     )*};
 }
 
 elements! {
-    f32, F32, value => Some(value.to_f32());
-    f64, F64, value => Some(value.to_f64());
-    i32, I32, value => value.to_exact_i64()?.try_into().ok();
-    i64, I64, value => value.to_exact_i64();
-    bool, Bool, value => value.to_exact_i64().filter(|bit| (0..=1).contains(bit)).map(|bit| bit == 1);
+    f32, F32;
+    f64, F64;
+    i32, I32;
+    i64, I64;
+    bool, Bool;
 }

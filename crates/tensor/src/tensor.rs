@@ -2,7 +2,7 @@ use ndarray::{Array, ArrayBase, ArrayD, ArrayView, ArrayViewD, Dimension};
 use smallvec::SmallVec;
 
 use crate::recycle::{self, KEPT_LEN};
-use crate::{DType, Dims, Element, Shape, TensorError, Values, element_count, with_dtype};
+use crate::{DType, Dims, Element, Primitive, Shape, TensorError, Values, element_count, with_dtype};
 
 /// A few elements sit inline, so that fetching a loss allocates nothing.
 pub type Storage<T> = SmallVec<[T; 4]>;
@@ -118,8 +118,8 @@ impl Tensor {
         T::storage_mut(&mut self.data).ok_or(TensorError::DType { held, asked: T::DTYPE })
     }
 
-    /// The only element, converted as by [`convert`](Self::convert).
-    pub fn item<T: Element>(&self) -> Result<T, TensorError> {
+    /// The only element, as any number type, `usize` included. It converts as by [`convert`](Self::convert).
+    pub fn item<T: Primitive>(&self) -> Result<T, TensorError> {
         if self.len() != 1 {
             return Err(TensorError::Rank { shape: self.shape(), expected: "a single value".into() });
         }
@@ -128,8 +128,8 @@ impl Tensor {
         Ok(item[0])
     }
 
-    /// The elements in row-major order, converted as by [`convert`](Self::convert).
-    pub fn to_vec<T: Element>(&self) -> Result<Vec<T>, TensorError> {
+    /// The elements in row-major order, as any number type. They convert as by [`convert`](Self::convert).
+    pub fn to_vec<T: Primitive>(&self) -> Result<Vec<T>, TensorError> {
         let mut elements = vec![T::default(); self.len()];
         Values::from(self).convert_into(&mut elements)?;
         Ok(elements)

@@ -7,13 +7,17 @@ use ndarray::{Array, ArrayBase, ArrayView, Dimension};
 use smallvec::smallvec;
 
 use crate::tensor::{Data, Storage, check_length, row_major};
-use crate::{DType, Dims, Element, Tensor, TensorError, with_dtype};
+use crate::{DType, Dims, Tensor, TensorError, with_dtype};
 
 /// A primitive number type, or `bool`.
-pub trait Primitive: Convertible + Copy + Display + Send + Sync + 'static {}
+pub trait Primitive: Convertible + Copy + Default + Display + Send + Sync + 'static {}
 
 /// How a primitive converts and sits in [`Values`]. Not exported, which seals [`Primitive`].
 pub trait Convertible: Sized {
+    const NAME: &str;
+
+    /// Floats round; integers and bools must be exact.
+    fn from_primitive(value: impl Primitive) -> Option<Self>;
     fn to_f32(self) -> f32;
     fn to_f64(self) -> f64;
     fn to_exact_i64(self) -> Option<i64>;
@@ -46,14 +50,14 @@ fn float_to_exact_i64(value: f64) -> Option<i64> {
 }
 
 macro_rules! primitives {
-    ($($variant:ident $type:ty, $x:ident => $number:expr, $exact:expr;)*) => {
+    ($($variant:ident $type:ty, $x:ident => $number:expr, $exact:expr, $from:expr;)*) => {
         #[derive(Clone)]
         pub enum AnyElements<'a> {
             $($variant(Elements<'a, $type>)),*
         }
 
         impl AnyElements<'_> {
-            fn convert_into<T: Element>(&self, out: &mut [T]) -> Result<(), TensorError> {
+            fn convert_into<T: Primitive>(&self, out: &mut [T]) -> Result<(), TensorError> {
                 match self {
                     $(Self::$variant(elements) => convert(elements, out)),*
                 }
@@ -72,6 +76,12 @@ macro_rules! primitives {
         #[allow(clippy::unnecessary_cast, clippy::useless_conversion, reason = "one body for every type")]
         #[allow(clippy::unnecessary_fallible_conversions, reason = "one body for every type")]
         impl Convertible for $type {
+            const NAME: &str = stringify!($type);
+
+            #[inline(always)]
+            fn from_primitive($x: impl Primitive) -> Option<Self> {
+                $from
+            }
             #[inline(always)]
             fn to_f32(self) -> f32 {
                 let $x = self;
@@ -100,42 +110,42 @@ macro_rules! primitives {
 }
 
 primitives! {
-    F32 f32, x => x, float_to_exact_i64(x.into());
-    F64 f64, x => x, float_to_exact_i64(x);
-    I8 i8, x => x, x.try_into().ok();
-    I16 i16, x => x, x.try_into().ok();
-    I32 i32, x => x, x.try_into().ok();
-    I64 i64, x => x, x.try_into().ok();
-    Isize isize, x => x, x.try_into().ok();
-    U8 u8, x => x, x.try_into().ok();
-    U16 u16, x => x, x.try_into().ok();
-    U32 u32, x => x, x.try_into().ok();
-    U64 u64, x => x, x.try_into().ok();
-    Usize usize, x => x, x.try_into().ok();
-    Bool bool, x => u8::from(x), Some(x.into());
+    F32 f32, x => x, float_to_exact_i64(x.into()), Some(x.to_f32());
+    F64 f64, x => x, float_to_exact_i64(x), Some(x.to_f64());
+    I8 i8, x => x, x.try_into().ok(), x.to_exact_i64()?.try_into().ok();
+    I16 i16, x => x, x.try_into().ok(), x.to_exact_i64()?.try_into().ok();
+    I32 i32, x => x, x.try_into().ok(), x.to_exact_i64()?.try_into().ok();
+    I64 i64, x => x, x.try_into().ok(), x.to_exact_i64()?.try_into().ok();
+    Isize isize, x => x, x.try_into().ok(), x.to_exact_i64()?.try_into().ok();
+    U8 u8, x => x, x.try_into().ok(), x.to_exact_i64()?.try_into().ok();
+    U16 u16, x => x, x.try_into().ok(), x.to_exact_i64()?.try_into().ok();
+    U32 u32, x => x, x.try_into().ok(), x.to_exact_i64()?.try_into().ok();
+    U64 u64, x => x, x.try_into().ok(), x.to_exact_i64()?.try_into().ok();
+    Usize usize, x => x, x.try_into().ok(), x.to_exact_i64()?.try_into().ok();
+    Bool bool, x => u8::from(x), Some(x.into()), x.to_exact_i64()?.try_into().ok();
 }
 
-fn convert<P: Primitive, T: Element>(from: &[P], to: &mut [T]) -> Result<(), TensorError> {
+fn convert<P: Primitive, T: Primitive>(from: &[P], to: &mut [T]) -> Result<(), TensorError> {
     for (index, (&value, out)) in from.iter().zip(to).enumerate() {
-        *out = T::from_primitive(value).ok_or_else(|| inexact(&value, index, T::DTYPE))?;
+        *out = T::from_primitive(value).ok_or_else(|| inexact(&value, index, T::NAME))?;
     }
     Ok(())
 }
 
 #[cold]
-fn inexact(value: &dyn Display, index: usize, dtype: DType) -> TensorError {
+fn inexact(value: &dyn Display, index: usize, wanted: &'static str) -> TensorError {
     let value = value.to_string();
-    if dtype == DType::Bool {
+    if wanted == bool::NAME {
         TensorError::NotBool { value, index }
     } else {
-        TensorError::Inexact { value, index, dtype }
+        TensorError::Inexact { value, index, integer: wanted }
     }
 }
 
 /// An array of any primitive number type, borrowed where it is contiguous.
 ///
-/// Feeds and constants take `impl Into<Values>`: a number, a slice, a `Vec`, a nested array, any
-/// ndarray array or view, or a [`Tensor`].
+/// Feeds and constants take `impl Into<Values>`: a number, a slice, a `Vec`, a nested array, a `Vec`
+/// of arrays, any ndarray array or view, or a [`Tensor`]. A `Vec` of `Vec`s goes through [`from_rows`](Self::from_rows).
 ///
 /// ```
 /// use gradflow_tensor::{DType, Values, tensor};
@@ -156,6 +166,26 @@ impl<'a> Values<'a> {
     pub fn new<T: Primitive>(dims: &[usize], elements: &'a [T]) -> Result<Self, TensorError> {
         check_length(dims, elements.len())?;
         Ok(Self::of(dims, Elements::Borrowed(elements)))
+    }
+
+    /// Copies rows of one length, such as a `Vec<Vec<f32>>`, into a matrix.
+    ///
+    /// ```
+    /// use gradflow_tensor::Values;
+    ///
+    /// assert_eq!(Values::from_rows(&[vec![1, 2, 3], vec![4, 5, 6]])?.dims(), [2, 3]);
+    /// assert!(Values::from_rows(&[vec![1, 2, 3], vec![4]]).is_err());
+    /// # Ok::<(), gradflow_tensor::TensorError>(())
+    /// ```
+    pub fn from_rows<T: Primitive>(rows: &[impl AsRef<[T]>]) -> Result<Self, TensorError> {
+        let (expected, mut elements) = (rows.first().map_or(0, |row| row.as_ref().len()), Storage::new());
+        for (row, values) in rows.iter().map(AsRef::as_ref).enumerate() {
+            if values.len() != expected {
+                return Err(TensorError::Ragged { row, found: values.len(), expected });
+            }
+            elements.extend_from_slice(values);
+        }
+        Ok(Self::of(&[rows.len(), expected], Elements::Owned(elements)))
     }
 
     #[inline]
@@ -188,7 +218,7 @@ impl<'a> Values<'a> {
     }
 
     /// Converts each element into `out`. Floats round; an inexact integer or bool is an error.
-    pub fn convert_into<T: Element>(&self, out: &mut [T]) -> Result<(), TensorError> {
+    pub fn convert_into<T: Primitive>(&self, out: &mut [T]) -> Result<(), TensorError> {
         check_length(&self.dims, out.len())?;
         self.elements.convert_into(out)
     }
@@ -228,6 +258,18 @@ impl<T: Primitive> From<Vec<T>> for Values<'_> {
 impl<'a, T: Primitive, const COLUMNS: usize> From<&'a [[T; COLUMNS]]> for Values<'a> {
     fn from(rows: &'a [[T; COLUMNS]]) -> Self {
         Self::of(&[rows.len(), COLUMNS], Elements::Borrowed(rows.as_flattened()))
+    }
+}
+
+impl<'a, T: Primitive, const COLUMNS: usize> From<&'a Vec<[T; COLUMNS]>> for Values<'a> {
+    fn from(rows: &'a Vec<[T; COLUMNS]>) -> Self {
+        rows[..].into()
+    }
+}
+
+impl<T: Primitive, const COLUMNS: usize> From<Vec<[T; COLUMNS]>> for Values<'_> {
+    fn from(rows: Vec<[T; COLUMNS]>) -> Self {
+        Self::of(&[rows.len(), COLUMNS], Elements::Owned(rows.into_flattened().into()))
     }
 }
 

@@ -38,6 +38,10 @@ impl Trainer {
         let Task { input, targets, .. } = self.task;
         let mut feeds = vec![feed_for_epochs(input, &data.features)];
         if targets != input {
+            require!(
+                !matches!(data.targets.dims(), [_, 0]),
+                "the data has no targets, but this task needs them; give them with `Data::new`"
+            );
             let reshaped = one_column_feed(targets, &data.targets);
             feeds.push(reshaped.unwrap_or_else(|| feed_for_epochs(targets, &data.targets)));
         }

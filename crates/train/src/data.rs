@@ -1,7 +1,7 @@
 //! The rows that a trainer reads.
 
 use gradflow_datasets::Dataset;
-use gradflow_graph::{Feed, Values};
+use gradflow_graph::{Feed, Tensor, Values};
 use gradflow_tensor::Primitive;
 
 use crate::Result;
@@ -43,6 +43,13 @@ impl<'a> Data<'a> {
         }
     }
 
+    /// Features alone, for a task whose targets are its input, such as an autoencoder.
+    pub fn unlabelled(features: impl Into<Values<'a>>) -> Self {
+        let features = features.into();
+        let rows = features.dims().first().copied().unwrap_or(0);
+        Self::new(features, Tensor::full(&[rows, 0], false))
+    }
+
     /// Gives each row of the arrays a weight in the loss, which becomes `Σ weight × loss / Σ weight`.
     pub fn weights(self, weights: impl Into<Values<'a>>) -> Self {
         Self { weights: Some(weights.into()), ..self }
@@ -67,7 +74,10 @@ impl<'a> Data<'a> {
     /// The rows that it takes, once the arrays are found to agree.
     pub(crate) fn checked_rows(&self) -> Result<Vec<usize>> {
         let (count, targets) = (self.stored_rows(), self.targets.dims().first().copied().unwrap_or(0));
-        require!(count == targets, "the features have {count} rows, but the targets have {targets}");
+        require!(
+            count == targets,
+            "the features have {count} rows, but the targets have {targets}; give one target for each row"
+        );
         let rows = self.rows.clone().unwrap_or_else(|| (0..count).collect());
         let Some(&last) = rows.iter().max() else { return Err(invalid!("the data has no rows")) };
         require!(last < count, "row {last} is chosen, but the data has {count} rows");

@@ -65,6 +65,7 @@ impl fmt::Display for Divergence {
             Some(Origin::Computed) | None => {
                 ". That epoch was undone; try a lower learning rate, clipped gradients or scaled inputs"
             }
+            Some(Origin::Fed { .. }) => ". That epoch was undone; fill in that value or leave out its row",
             Some(_) => ". That epoch was undone",
         })
     }

@@ -10,7 +10,7 @@ use crate::Divergence;
 pub type Result<T, E = TrainError> = std::result::Result<T, E>;
 
 /// Why training, scoring or a file failed.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant and fields")]
 pub enum TrainError {
@@ -33,7 +33,7 @@ pub enum TrainError {
     Diverged(#[from] Box<Divergence>),
     #[error("cannot compute {name}: {cause}")]
     Metric { name: String, cause: Box<TrainError> },
-    /// The file is missing, damaged or not of the expected kind.
+    /// The file is damaged or not of the expected kind.
     #[error("cannot use {}: {cause}", path.display())]
     BadFile { path: PathBuf, cause: String },
     /// The file is sound, but was made for another model or with other settings.
@@ -43,6 +43,8 @@ pub enum TrainError {
     #[error(transparent)]
     Other(#[from] BoxError),
 }
+
+gradflow_graph::debug_as_display!(TrainError);
 
 impl TrainError {
     pub(crate) fn bad_file(path: impl Into<PathBuf>, cause: impl ToString) -> Self {

@@ -40,6 +40,7 @@ mod callbacks;
 mod data;
 mod divergence;
 mod error;
+mod features;
 #[cfg(feature = "checkpoint")]
 mod files;
 mod fit;

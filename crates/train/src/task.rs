@@ -46,7 +46,8 @@ impl Task {
     ///
     /// `output` is what `predict` returns and metrics read. `losses` has a loss, or several to be
     /// averaged, for each row. The mean over a batch is accepted too, but cannot take weights. For an
-    /// autoencoder, `targets` may be `input` itself.
+    /// autoencoder, `targets` may be `input` itself: the data's own targets are then ignored, and
+    /// [`Data::unlabelled`](crate::Data::unlabelled) needs none.
     pub fn new(input: Expr, targets: Expr, output: Expr, losses: Expr) -> Self {
         Self { input, targets, output, losses, penalty: None, metrics: Vec::new() }
     }
@@ -58,10 +59,6 @@ impl Task {
     #[track_caller]
     pub fn classification(input: Expr, logits: Expr) -> Self {
         composite("classification", || {
-            let logits = logits.compose("classification", |_, node| match node.called() {
-                name @ ("softmax" | "sigmoid") => Err(format!("needs logits; leave out the last `{name}`")),
-                _ => Ok(logits),
-            });
             if has_one_column(logits) {
                 let targets = targets_like(logits);
                 let valid = targets.greater_equal(0) & targets.less_equal(1);

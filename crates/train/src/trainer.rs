@@ -3,10 +3,9 @@
 use std::fmt;
 
 use gradflow_graph::{Expr, Feed, Mode, Tensor, Values, Variable};
-use gradflow_runtime::{Epoch, Model, Session};
+use gradflow_runtime::{Epoch, Model, ModelError, Profile, Session};
 
 use crate::bound::Bound;
-use crate::error::require;
 use crate::{Data, Fit, History, Result, Scores, Task, TrainError, run};
 
 /// Rows in each batch when nothing is learned: enough to fill the kernels, few enough to stay in cache.
@@ -56,25 +55,35 @@ impl Trainer {
         if feeds.iter().any(|feed| feed.values.dims().first() == Some(&0)) {
             return Ok(self.session.eval_in(Mode::Predicting, output, feeds)?);
         }
-        // Cut into batches, a lone sample would be reported in the shape of its first batch.
-        for feed in feeds {
-            let (node, dims) = (self.session.graph().resolve(feed.target)?, feed.values.dims());
-            let (name, shape) = (node.name(), &node.output.shape);
-            require!(
-                shape.rank().is_none_or(|rank| rank == dims.len()),
-                "`{name}` has shape {shape}, but was given {dims:?}; even one sample needs the axis of rows"
-            );
-        }
         Ok(self.session.run_epoch(output, feeds, &Epoch::batches_of(SCORING_BATCH).mode(Mode::Predicting))?)
+    }
+
+    /// Times each kernel of a training step, over an epoch of `data` on a clone. The trainer does not change.
+    pub fn profile<'a>(&self, data: impl Into<Data<'a>>, batch_size: usize) -> Result<Profile> {
+        let data = data.into();
+        let bound = self.bind(&data, data.checked_rows()?, data.checked_weights()?)?;
+        let epoch = bound.batches(batch_size, Some(self.session.seed()));
+        Ok(self.session.profile_epoch((self.step, self.loss), &bound.feeds, &epoch)?)
     }
 
     /// What [`predict`](Self::predict) does now, as a model to save or to share between threads.
     ///
-    /// Its input is named as the placeholder is, and its output `"output"`. For more of either, call
-    /// [`Model::new`].
+    /// Its inputs are the task's and any other placeholder that the output needs, each under its own name.
+    /// Its output is `"output"`. For other outputs, call [`Model::new`].
     pub fn model(&mut self) -> Result<Model> {
         let Task { input, output, .. } = self.task;
-        Ok(Model::new(&mut self.session, [(input.name()?.as_str(), input)], [("output", output)])?)
+        let mut inputs = vec![(input.name()?, input)];
+        loop {
+            let named = inputs.iter().map(|(name, input)| (name.as_str(), *input));
+            let model = Model::new(&mut self.session, named, [("output", output)]);
+            if let Err(ModelError::UnlistedPlaceholder { name, .. }) = &model
+                && let Some(needed) = self.session.graph().find(name)
+            {
+                inputs.push((name.clone(), needed));
+            } else {
+                return Ok(model?);
+            }
+        }
     }
 
     /// The node that [`predict`](Self::predict) computes.

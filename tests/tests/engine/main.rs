@@ -3,11 +3,13 @@
 mod bad_input;
 mod calls;
 mod conformance;
+mod conveniences;
 mod epochs;
 mod handles;
 mod images;
 mod layering;
 mod layers;
+mod messages;
 mod ops;
 mod optimizers;
 mod pitfalls;

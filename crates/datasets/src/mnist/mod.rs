@@ -70,7 +70,12 @@ fn find(folder: &Path, file: &str) -> Result<PathBuf> {
             ));
         }
         let found = spellings.iter().map(|name| folder.join(name)).find(|path| path.is_file());
-        found.ok_or_else(|| FileProblem::Contents(format!("it has none of {}", spellings.join(", "))))
+        found.ok_or_else(|| {
+            FileProblem::Contents(format!(
+                "it has none of {}; name the folder that holds the four IDX files",
+                spellings.join(", ")
+            ))
+        })
     })
 }
 

@@ -24,6 +24,70 @@ impl Expr {
         self.primitive(Op::Gather(axis, Indexing::Elements), &[self.indices(indices)])
     }
 
+    /// One element of each row, such as the value of the action taken: `indices` has this shape without its
+    /// last axis, and so has the result.
+    ///
+    /// ```
+    /// use gradflow_graph::{Graph, shape};
+    ///
+    /// let graph = Graph::new();
+    /// let values = graph.placeholder::<f32>("values", shape![_, 4]);
+    /// let actions = graph.placeholder::<i64>("actions", shape![_]);
+    /// assert_eq!(values.pick(actions).shape()?, shape![_]);
+    /// # Ok::<(), gradflow_graph::GraphError>(())
+    /// ```
+    #[track_caller]
+    pub fn pick(self, indices: impl Operand) -> Self {
+        self.compose("pick", |_, node| {
+            let (indices, shape) = (self.indices(indices), &node.output.shape);
+            match (indices.shape(), shape.rank()) {
+                (Ok(given), Some(rank)) if given.rank().is_some_and(|given| given + 1 != rank) => {
+                    Err(format!("needs one index for each row of {shape}, not {given}"))
+                }
+                _ => Ok(self.take_along(indices.expand_dims(-1), -1).squeeze(-1)),
+            }
+        })
+    }
+
+    /// The positions of the `count` largest elements of each row, largest first, as i64.
+    ///
+    /// Ties and NaN rank as in [`argmax`](Self::argmax), and [`take_along`](Self::take_along) gives the
+    /// values. It takes a pass over the row for each position, so `count` is at most 1,000.
+    ///
+    /// ```
+    /// use gradflow_graph::{Graph, shape};
+    ///
+    /// let graph = Graph::new();
+    /// let scores = graph.placeholder::<f32>("scores", shape![_, 500]);
+    /// assert_eq!(scores.top_k(10).shape()?, shape![_, 10]);
+    /// # Ok::<(), gradflow_graph::GraphError>(())
+    /// ```
+    #[track_caller]
+    pub fn top_k(self, count: usize) -> Self {
+        const MOST: usize = 1000;
+        self.compose("top_k", |graph, node| {
+            let most = node.output.shape.last().map_or(MOST, |columns| columns.min(MOST));
+            if !(1..=most).contains(&count) {
+                return Err(format!("the count must be from 1 to {most}, not {count}"));
+            }
+            // Minus infinity marks what is taken, so the elements themselves must stay above it.
+            let mut rest = match node.output.dtype {
+                DType::F32 => self.maximum(f32::MIN),
+                _ => self.cast::<f64>().maximum(f64::MIN),
+            };
+            if node.output.shape.last().is_none() {
+                let message = format!("a row has fewer than {count} elements");
+                rest = rest.assert(self.count(-1).greater_equal(count), message);
+            }
+            let take_largest = |_| {
+                let largest = rest.argmax(-1);
+                rest = largest.one_hot_like(rest).greater(0).select(f64::NEG_INFINITY, rest);
+                largest
+            };
+            Ok(graph.stack((0..count).map(take_largest), -1))
+        })
+    }
+
     /// Adds `updates` where [`gather`](Self::gather) would read. Equal indices add up.
     #[track_caller]
     pub fn scatter_add(self, indices: impl Operand, updates: impl Operand, axis: isize) -> Self {

@@ -6,7 +6,7 @@ use super::file::FORMAT;
 use crate::{FileError, RunError};
 
 /// Why a [`Model`](crate::Model) could not be made, saved, loaded or run.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant and fields")]
 pub enum ModelError {
@@ -33,6 +33,8 @@ pub enum ModelError {
     Run(#[from] RunError),
 }
 
+gradflow_graph::debug_as_display!(ModelError);
+
 impl From<GraphError> for ModelError {
     fn from(error: GraphError) -> Self {
         Self::Run(error.into())
@@ -44,7 +46,7 @@ impl From<GraphError> for ModelError {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant and fields")]
 pub enum FormatError {
-    #[error("it is not a gradflow model")]
+    #[error("it is not a gradflow model; give a saved model, not a checkpoint, an export or data")]
     NotAModel,
     #[error(
         "it has the newer format {found}, and this gradflow reads up to format {FORMAT}; upgrade gradflow"

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use gradflow_graph::{DType, Tensor, TensorError, Values};
-use gradflow_runtime::write_atomically;
+use gradflow_runtime::{FileError, write_atomically};
 use gradflow_tensor::Primitive;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
@@ -79,7 +79,7 @@ pub(super) struct Contents {
 
 /// Reads a file, and verifies its checksum if it has one.
 pub(super) fn read(path: &Path) -> Result<Contents> {
-    let bytes = std::fs::read(path).map_err(|cause| TrainError::bad_file(path, cause))?;
+    let bytes = std::fs::read(path).map_err(|cause| FileError::Read { path: path.into(), cause })?;
     let unreadable = |cause| {
         TrainError::bad_file(path, format!("it is cut short, damaged or not a safetensors file ({cause})"))
     };

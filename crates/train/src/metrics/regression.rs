@@ -7,49 +7,56 @@ use super::mean;
 use crate::Result;
 use crate::error::require;
 
-/// The mean over the columns of `score(targets, errors)`.
-fn by_column(
-    targets: Values<'_>,
-    predictions: Values<'_>,
-    score: impl Fn(&[f64], &[f64]) -> f64,
-) -> Result<f64> {
+fn matched(targets: Values<'_>, predictions: Values<'_>) -> Result<(Columns, Columns)> {
     let (targets, predictions) = Columns::pair(&targets, &predictions)?;
     let (left, right) = (targets.width, predictions.width);
     require!(left == right, "the targets have {left} columns, but the predictions have {right}");
-    Ok(mean((0..left).map(|column| {
-        let wanted: Vec<f64> = targets.column(column).collect();
-        let errors: Vec<f64> =
-            predictions.column(column).zip(&wanted).map(|(got, wanted)| got - wanted).collect();
-        score(&wanted, &errors)
-    })))
+    Ok((targets, predictions))
 }
 
-fn mean_square(values: &[f64]) -> f64 {
-    mean(values.iter().map(|value| value * value))
+/// Each column's mean of `term(column, target, prediction)`. It goes row by row, as the values lie in memory.
+fn column_means(
+    (targets, predictions): &(Columns, Columns),
+    term: impl Fn(usize, f64, f64) -> f64,
+) -> Vec<f64> {
+    let mut sums = vec![0.0; targets.width];
+    for (wanted, got) in targets.rows().zip(predictions.rows()) {
+        for (column, ((sum, &wanted), &got)) in sums.iter_mut().zip(wanted).zip(got).enumerate() {
+            *sum += term(column, wanted, got);
+        }
+    }
+    sums.into_iter().map(|sum| sum / targets.rows().len() as f64).collect()
+}
+
+fn squared_errors(pair: &(Columns, Columns)) -> Vec<f64> {
+    column_means(pair, |_, wanted, got| (got - wanted).powi(2))
 }
 
 /// The root of the mean squared error.
 pub fn rmse<'a>(targets: impl Into<Values<'a>>, predictions: impl Into<Values<'a>>) -> Result<f64> {
-    by_column(targets.into(), predictions.into(), |_, errors| mean_square(errors).sqrt())
+    Ok(mean(squared_errors(&matched(targets.into(), predictions.into())?).into_iter().map(f64::sqrt)))
 }
 
 /// The mean absolute error.
 pub fn mae<'a>(targets: impl Into<Values<'a>>, predictions: impl Into<Values<'a>>) -> Result<f64> {
-    by_column(targets.into(), predictions.into(), |_, errors| mean(errors.iter().map(|error| error.abs())))
+    Ok(mean(column_means(&matched(targets.into(), predictions.into())?, |_, wanted, got| {
+        (got - wanted).abs()
+    })))
 }
 
 /// The share of the targets' variance that the predictions explain.
 ///
 /// Constant targets give 1 if they are predicted exactly and 0 if not. A single row gives NaN.
 pub fn r2<'a>(targets: impl Into<Values<'a>>, predictions: impl Into<Values<'a>>) -> Result<f64> {
-    by_column(targets.into(), predictions.into(), |targets, errors| {
-        // Measured from the first, constant targets have a variance of exactly 0.
-        let offsets = || targets.iter().map(|target| target - targets[0]);
-        let centre = mean(offsets());
-        match mean(offsets().map(|offset| (offset - centre).powi(2))) {
-            _ if targets.len() < 2 => f64::NAN,
-            0.0 => f64::from(mean_square(errors) == 0.0),
-            variance => 1.0 - mean_square(errors) / variance,
-        }
-    })
+    let pair = matched(targets.into(), predictions.into())?;
+    let mut rows = pair.0.rows();
+    let (Some(first), Some(_)) = (rows.next(), rows.next()) else { return Ok(f64::NAN) };
+    // Measured from the first, constant targets have a variance of exactly 0.
+    let centres = column_means(&pair, |column, wanted, _| wanted - first[column]);
+    let variances =
+        column_means(&pair, |column, wanted, _| (wanted - first[column] - centres[column]).powi(2));
+    Ok(mean(variances.into_iter().zip(squared_errors(&pair)).map(|(variance, error)| match variance {
+        0.0 => f64::from(error == 0.0),
+        _ => 1.0 - error / variance,
+    })))
 }
