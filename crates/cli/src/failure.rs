@@ -64,10 +64,12 @@ impl From<Error> for Failure {
 
 /// The options that help, of which the library knows nothing.
 fn hint(error: &Error) -> Option<String> {
-    let missing = || "check the path; a relative one starts at the current folder";
     Some(String::from(match error.problem() {
-        Problem::Read(cause) if cause.kind() == ErrorKind::NotFound => missing(),
-        Problem::Model(ModelError::File(gradflow_runtime::FileError::Read { .. })) => missing(),
+        Problem::Read(cause) if cause.kind() == ErrorKind::NotFound => {
+            "check the path and the working folder"
+        }
+        Problem::Read(cause) if cause.kind() == ErrorKind::IsADirectory => "name a CSV file inside it",
+
         Problem::Model(ModelError::Format { cause: FormatError::NotAModel, .. }) => {
             "give the file that `gradflow train --out` wrote; the model comes before the table"
         }

@@ -123,7 +123,10 @@ pub enum Problem {
     MissingColumns { missing: Vec<String>, found: Vec<String> },
     #[error("{} is not {expected}; correct it or leave it empty", quoted(value))]
     BadCell { value: String, expected: &'static str },
-    #[error("{} is not {expected}, as most of the column is; correct it or leave it empty", quoted(value))]
+    #[error(
+        "{} is not {expected}, though most of the column is; correct it or leave it empty",
+        quoted(value)
+    )]
     StrayCell { value: String, expected: &'static str, is_target: bool },
     #[error("{} may be {point} or {comma}; say which decimal mark the file uses", quoted(value))]
     AmbiguousNumber { value: String, point: f64, comma: f64 },

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::encoding::Encoding;
 use crate::network::{FEATURES, OUTPUT};
 use crate::schema::{Column, Kind, Schema};
-use crate::wording::quoted;
+use crate::wording::{listed, quoted};
 use crate::{Place, Problem, Result, Summary};
 
 const ATTACHMENT: &str = "table";
@@ -87,8 +87,10 @@ impl Threshold {
         if !(0.0..=1.0).contains(&self.probability) {
             return refuse(format!("a threshold is a probability from 0 to 1, not {}", self.probability));
         }
-        let unknown =
-            |label: &str| Problem::UnknownLabel { label: label.into(), classes: schema.class_names() };
+        let unknown = |label: &str| {
+            let known = listed(&schema.class_names());
+            Problem::Setting(format!("the threshold names {}, but the classes are {known}", quoted(label)))
+        };
         let class = self
             .class
             .as_deref()

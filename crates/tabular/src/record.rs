@@ -31,10 +31,6 @@ pub(crate) fn text_of(value: &Value) -> Result<Cow<'_, str>, Problem> {
 fn parse(schema: &Schema, column: &Column, value: &Value) -> Result<Parsed, Problem> {
     match (&column.kind, value.as_f64()) {
         (Kind::Number(quantity), Some(number)) => Ok(in_range(quantity, number)),
-        // An `f32` arrives widened, and 0.1 would become another category.
-        (_, Some(number)) if number.fract() != 0.0 && f64::from(number as f32) == number => {
-            lone_value(schema, column, &(number as f32).to_string())
-        }
         _ => lone_value(schema, column, &text_of(value)?),
     }
 }

@@ -128,7 +128,7 @@ impl Summary {
                 if layers.is_empty() { "none".into() } else { layers.join("-") },
                 family.rate.to_string(),
                 family.batch.to_string(),
-                format!("{:.0} of {:.0}", family.best_epoch.ceil(), family.epochs.ceil()),
+                format!("{:.0} of {:.0}", family.best_epoch.max(1.0), family.epochs.max(1.0)),
                 format!("{:.3}", family.weight),
             ]
         };

@@ -33,6 +33,8 @@ pub enum WarningKind {
     EmptyRows,
     /// Rows without a target were left out.
     NoTarget,
+    /// Classes have a single row each, as a mistyped label does.
+    LoneClass,
     /// A category was not seen in training.
     UnseenCategory,
     /// A label is not among the model's classes.
@@ -62,6 +64,9 @@ impl fmt::Display for Warning {
             WarningKind::RepeatedHeader => format!("skipped {lines} repeating the header"),
             WarningKind::EmptyRows => format!("skipped {lines} with only separators"),
             WarningKind::NoTarget => format!("left out {rows} with no target"),
+            WarningKind::LoneClass => {
+                format!("{rows} with a class that no other row has, such as {text}; check the spelling")
+            }
             WarningKind::UnseenCategory => {
                 format!("{rows} with a category not seen in training, such as {text}, taken as unknown")
             }

@@ -115,23 +115,28 @@ fn unsigned(text: &str, mark: char, other: char) -> Option<f64> {
     plain.parse().ok().filter(|value: &f64| value.is_finite())
 }
 
-/// Digits that a number would not keep: a leading zero, as in a postcode, or too many.
-pub(crate) fn is_digit_code(text: &str) -> bool {
-    (text.len() > EXACT_DIGITS || (text.len() > 1 && text.starts_with('0')))
-        && text.bytes().all(|byte| byte.is_ascii_digit())
+/// Digits with a leading zero, as in a postcode.
+pub(crate) fn is_zero_padded(text: &str) -> bool {
+    text.len() > 1 && text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// More digits than a float keeps, as in a card number.
+pub(crate) fn is_long_whole(text: &str) -> bool {
+    text.len() > EXACT_DIGITS && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// The shortest spelling of a category that is a bare number. `007` and `12E3` are codes.
 pub(super) fn canonical(text: &str) -> Option<String> {
     let digits = text.split_once("E+").or(text.split_once("e+")).map_or(text, |(digits, _)| digits);
     let digits = digits.strip_prefix('-').unwrap_or(digits);
-    let is_bare = digits.len() <= EXACT_DIGITS + 1
-        && digits.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b','))
-        && !is_digit_code(digits.split(['.', ',']).next()?);
-    if !is_bare {
+    let whole = digits.split(['.', ',']).next()?;
+    let is_bare = digits.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b','));
+    if !is_bare || is_zero_padded(whole) || is_long_whole(whole) {
         return None;
     }
-    let value = read(text)?.reading.value(|| text.contains('.').then_some(Decimal::Point)).ok()?;
     // Adding zero turns -0 into 0.
-    Some((value + 0.0).to_string())
+    let value = read(text)?.reading.value(|| text.contains('.').then_some(Decimal::Point)).ok()? + 0.0;
+    // The `f32` 0.1 arrives from serde as 0.10000000149011612.
+    let is_widened = digits.len() > EXACT_DIGITS && value.fract() != 0.0 && f64::from(value as f32) == value;
+    Some(if is_widened { (value as f32).to_string() } else { value.to_string() })
 }

@@ -107,8 +107,8 @@ impl<'a> Text<'a> {
             self.is_finished = self.is_finished || block(&mut self.source, &mut bytes, &self.place)?;
             let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
             detector.feed(&bytes, self.is_finished);
-            // A byte-order mark overrules the guess.
-            self.decoder = Some(detector.guess(None, Utf8Detection::Allow).new_decoder());
+            // A Western domain settles close calls for Windows-1252. A byte-order mark overrules the guess.
+            self.decoder = Some(detector.guess(Some(b"fr"), Utf8Detection::Allow).new_decoder());
         }
         let mut ascii = encoding_rs::UTF_8.new_decoder_without_bom_handling();
         let decoder = self.decoder.as_mut().unwrap_or(&mut ascii);

@@ -43,7 +43,11 @@ impl Layout {
         if let Some(separator) = separator {
             return layout(separator);
         }
-        let rank = |it: &Self| (it.hits, it.names().len() > 1 && it.has_names(), it.fitting_records());
+        let rank = |it: &Self| {
+            let is_wide = it.names().len() > 1;
+            let has_words = it.has_names() && filled(it.names()).any(|name| number::read(name).is_none());
+            (it.hits, is_wide && has_words, it.fitting_records(), is_wide)
+        };
         SEPARATORS.into_iter().filter_map(layout).filter(Self::is_credible).max_by_key(rank)
     }
 

@@ -75,7 +75,7 @@ impl<'a> Reader<'a> {
         let place = Place { file: Some(name.into()), ..Place::default() };
         let mut text = Text::new(source, place.clone(), options.encoding)?;
         let head = text.head()?;
-        if head.split('\n').take(3).any(|line| line.trim_matches('\0').contains('\0')) {
+        if head.lines().next().is_some_and(|line| line.trim_matches('\0').contains('\0')) {
             return Err(place.error(Problem::Binary));
         }
         let layout = Layout::find(head, options.separator, &options.expected);
@@ -155,6 +155,8 @@ impl<'a> Reader<'a> {
             return Ok(true);
         }
         while self.records.read(record)? {
+            // A total needs rows above it.
+            self.has_totals_among_rows |= record.line <= self.header.line + 2 && is_total(record);
             if self.ahead.len() == LONGEST_FOOTER || !self.could_be_footer(record) {
                 self.has_totals_among_rows |= self.ahead.iter().any(is_total);
                 if let Some(first) = self.ahead.pop_front() {
@@ -177,6 +179,7 @@ impl<'a> Reader<'a> {
                 || first.contains(": ")
                 || (record.cells.len() == 1 && first.contains(' '))
         };
+
         self.needed > 1
             && ((reach(&record.cells) == 1 && is_note()) || (!self.has_totals_among_rows && is_total(record)))
     }
@@ -217,10 +220,12 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// A word such as `Total`, and then only numbers.
+/// A word such as `Total`, and then only numbers. `Average` is also a common grade, so it needs a gap too.
 fn is_total(record: &Record) -> bool {
-    const WORDS: &[&str] = &["total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"];
+    const TOTALS: &[&str] = &["total", "totals", "grand total", "sum", "summe", "gesamt"];
     let mut cells = filled(&record.cells);
-    cells.next().is_some_and(|first| is_among(first.trim_end_matches(':'), WORDS))
+    let word = cells.next().unwrap_or_default().trim_end_matches(':');
+    let has_gap = || filled(&record.cells).count() < record.cells.len();
+    (is_among(word, TOTALS) || (is_among(word, &["average", "mean"]) && has_gap()))
         && cells.all(|cell| number::read(cell).is_some())
 }

@@ -96,7 +96,9 @@ pub(crate) fn column_type(
     if numbers.is_pure() {
         let is_digits =
             || !texts().any(|text| text.len() > 1 && text.contains(['.', ',']) && !is_missing_quantity(text));
-        let is_code = texts().any(number::is_digit_code) && is_digits();
+        // Long numbers that keep changing are rather nanoseconds than card numbers.
+        let is_long_code = || 2 * numbers.entries <= numbers.rows && texts().any(number::is_long_whole);
+        let is_code = (texts().any(number::is_zero_padded) || is_long_code()) && is_digits();
         return Ok(if is_code { ColumnType::Code } else { ColumnType::Number });
     }
     if numbers.rows > numbers.stray_rows {

@@ -14,6 +14,8 @@ use crate::limits::MAX_WEIGHTS;
 use crate::{Problem, Result};
 
 const EMBEDDING_WIDTH: usize = 8;
+/// Keeps a level near zero until several rows agree on it.
+const EMBEDDING_RIDGE: f64 = 4.0;
 const WAVES_EACH: usize = 6;
 const WAVES_IN_ALL: usize = 512;
 /// How much faster than the weights the frequencies learn.
@@ -68,6 +70,9 @@ impl Blueprint<'_> {
         }
         let net =
             Net { layers, waves: self.waves(sizes[1], first_spread), embeddings: self.embeddings(sizes[1]) };
+        if let Some([table, _]) = net.embeddings {
+            penalty = penalty + EMBEDDING_RIDGE * table.square().sum();
+        }
         Ok((net, penalty))
     }
 

@@ -13,8 +13,8 @@ use super::recipe::Design;
 use super::split::derived;
 use crate::Result;
 
-/// How often the held-out rows are predicted.
-const ROUNDS: usize = 20;
+/// How often the held-out rows are predicted: once an epoch, within these bounds.
+const ROUNDS: [usize; 2] = [20, 40];
 /// In steps, so that a schedule of any length has good moments to go back to.
 const LONGEST_ROUND: usize = 2000;
 /// Rounds without a better loss after which a family that has clearly got worse stops.
@@ -73,7 +73,8 @@ impl<'a> Run<'a> {
     pub(super) fn round(&mut self, pace: &Pace<'_>) -> Result<()> {
         let (program @ Program { data, objective, design, .. }, round) =
             (&self.program, self.curve.epochs.len());
-        let steps = design.steps.div_ceil(ROUNDS).min(LONGEST_ROUND).min(design.steps - self.steps);
+        let rounds = (data.epochs(design.steps, design.batch) as usize).clamp(ROUNDS[0], ROUNDS[1]);
+        let steps = design.steps.div_ceil(rounds).min(LONGEST_ROUND).min(design.steps - self.steps);
         let work =
             |member: &mut Member<'_>| Ok((member.train(program, steps, pace)?, member.predict(program)?));
         let results = self.members.par_iter_mut().with_max_len(1).map(work).collect::<Result<Vec<_>>>()?;

@@ -61,6 +61,7 @@ impl Prepared {
             target = target::fit(part, position, Some(task), &mut parser)?;
         }
         let has_classes = matches!(target.column.kind, Kind::Category(_));
+        note_lone_classes(&table, position, &target, &mut parser);
         let group =
             if let Validation::Groups(name) = &options.validation { Some(table.find(name)?) } else { None };
         let group_place = columns.iter().position(|&(position, _)| Some(position) == group);
@@ -135,6 +136,16 @@ impl Prepared {
     /// What was odd about the table.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
+    }
+}
+
+fn note_lone_classes(table: &Table, position: usize, target: &Fitted, parser: &mut Parser) {
+    let Kind::Category(classes) = &target.column.kind else { return };
+    let level = |row: usize| &classes.levels[target.values[row] as usize];
+    let mut lone = (0..table.len()).filter(|&row| level(row).rows == 1);
+    if let Some(row) = lone.next() {
+        let place = table.entry_place(position, table.columns[position].rows[row] as usize);
+        parser.warnings.add(WarningKind::LoneClass, place, &level(row).name, 1 + lone.count());
     }
 }
 

@@ -101,8 +101,8 @@ fn plain(rows: usize, width: usize, epochs: Option<usize>) -> Design {
         _ => (256, [128, 64]),
     };
     let steps_for = |epochs: f64| (epochs * rows as f64 / batch as f64).ceil() as usize;
-    let fewest = if width > 1000 { 300 } else { 1000 };
-    let usual = steps_for((40.0 * (3000.0 / rows as f64).powf(0.55)).clamp(5.0, 50.0)).max(fewest);
+    let fewest = if width > 1000 { 300 } else { 2000 };
+    let usual = steps_for((100.0 * (2000.0 / rows as f64).powf(0.8)).clamp(5.0, 100.0)).max(fewest);
     Design {
         name: "plain",
         layers: if width > 4000 { vec![32, 32] } else { layers.into() },
@@ -125,7 +125,7 @@ impl Design {
     fn adapt(&mut self, options: &Options) {
         let usual_rate = match options.optimizer {
             Optimizer::AdamW | Optimizer::Adam => self.rate,
-            Optimizer::RmsProp => 0.5 * self.rate,
+            Optimizer::RmsProp => 0.01,
             Optimizer::Adagrad => 0.1,
             Optimizer::Adadelta => 1.0,
             Optimizer::Momentum => 0.01,
