@@ -60,6 +60,7 @@ pub use figure::Figure;
 pub use grid::Grid;
 pub use layer::{Bars, Contour, Heatmap, Images, Layer, Line, Regions, Scatter};
 pub use layout::legend::Legend;
+pub use ndarray;
 pub use plot::Plot;
 pub use recipes::{
     bars, confusion_matrix, contour, decision_regions, decision_regions_on, heatmap, image_grid, line,
