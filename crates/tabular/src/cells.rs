@@ -52,6 +52,7 @@ impl Cells {
     }
 
     /// The number of rows of each entry.
+    #[cfg(feature = "train")]
     pub(crate) fn counts(&self) -> Vec<usize> {
         let mut counts = vec![0; self.ends.len()];
         self.rows.iter().for_each(|&entry| counts[entry as usize] += 1);

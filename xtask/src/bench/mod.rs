@@ -41,6 +41,9 @@ pub struct Args {
     /// Print a JSON line for each timing of the training suite, as `peers.py` does.
     #[arg(long)]
     json: bool,
+    /// Draw the training suite's ratios, as PNG or SVG.
+    #[arg(long, value_name = "FILE", requires = "peers")]
+    chart: Option<PathBuf>,
     /// Print the time of each kernel of each workload to standard error.
     #[arg(long)]
     profile: bool,

@@ -35,7 +35,7 @@ pub fn run(args: &Args, workloads: &[Workload]) -> Result<()> {
             "workload", "µs a step", "GFLOP/s", "loss", "final loss"
         );
     }
-    let mut unequal = Vec::new();
+    let (mut unequal, mut ratios) = (Vec::new(), Vec::new());
     for workload in workloads {
         // Each workload's peers run right before it, since a machine's speed drifts.
         let peers = if args.peers { time_peers(args, workload)? } else { Vec::new() };
@@ -43,6 +43,7 @@ pub fn run(args: &Args, workloads: &[Workload]) -> Result<()> {
         let ours = workload.time(&mut training)?;
         let fastest = peers.iter().min_by(|a, b| a.us_per_step.total_cmp(&b.us_per_step));
         let ratio = fastest.map(|peer| peer.us_per_step / ours.us_per_step);
+        ratios.extend(ratio);
         if peers.first().is_some_and(|tensorflow| !does_the_same_work(&ours, tensorflow)) {
             unequal.push(format!(
                 "{} (TensorFlow has {} and {})",
@@ -75,6 +76,12 @@ pub fn run(args: &Args, workloads: &[Workload]) -> Result<()> {
         if args.profile {
             eprintln!("{}", training.profile()?);
         }
+    }
+    if let Some(chart) = &args.chart {
+        let bars = gradflow::plot::bars(workloads.iter().map(|workload| &workload.name), &ratios);
+        bars.title("Speed of a training step")
+            .x_label("× the fastest of TensorFlow, JAX and PyTorch")
+            .save(chart)?;
     }
     ensure!(unequal.is_empty(), "the losses differ from TensorFlow's in: {}", unequal.join(", "));
     Ok(())
