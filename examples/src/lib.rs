@@ -15,3 +15,9 @@ pub const MNIST: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/data/mnist");
 
 /// Starting values by variable name, to replay a recorded run. With none, the start is random.
 pub type Weights = [(String, Tensor)];
+
+/// The program's first argument as a seed, or 0 if there is none.
+pub fn seed() -> gradflow::Result<u64> {
+    let Some(text) = std::env::args().nth(1) else { return Ok(0) };
+    text.parse().map_err(|_| format!("the seed must be a whole number, not {text:?}").into())
+}

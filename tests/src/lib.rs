@@ -12,7 +12,11 @@ macro_rules! pages {
     )*};
 }
 
-pages!(layers onnx optimizers serving training);
+pages!(architecture datasets graphs images layers onnx optimizers plots serving training);
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+mod readme {}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/image-data.md")]
