@@ -1,7 +1,7 @@
 use gradflow_runtime::FileError;
 
 /// A model could not be exported.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant and fields")]
 pub enum OnnxError {
@@ -23,3 +23,5 @@ pub enum OnnxError {
     #[error(transparent)]
     File(#[from] FileError),
 }
+
+gradflow_graph::debug_as_display!(OnnxError);
