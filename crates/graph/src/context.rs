@@ -31,11 +31,6 @@ impl Context {
         self.blame.unwrap_or((None, Place(Some(Location::caller()))))
     }
 
-    /// Whether the user's own line adds the next node, rather than a composite op, a gradient or a file.
-    pub(crate) fn is_direct(&self) -> bool {
-        self.blame.is_none()
-    }
-
     fn during<R>(self, build: impl FnOnce() -> R) -> R {
         struct Restore(Context);
         impl Drop for Restore {

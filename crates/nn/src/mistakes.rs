@@ -22,9 +22,10 @@ pub(crate) fn as_logits(x: Expr) -> Expr {
     })
 }
 
+/// A network with one output cannot learn through a softmax. Given numbers may have any shape.
 pub(crate) fn as_class_logits(x: Expr) -> Expr {
     as_logits(x).compose("logits", |_, node| match node.output.shape.last() {
-        Some(1) => Err("the softmax of one logit a row is always 1; \
+        Some(1) if !node.inputs.is_empty() => Err("the softmax of one logit a row is always 1; \
                         give each class a column, or use `sigmoid_cross_entropy`"
             .into()),
         _ => Ok(x),

@@ -77,17 +77,6 @@ fn a_named_sequential_scopes_its_variables_once() -> Outcome {
 }
 
 #[test]
-fn all_pairs_of_rows_can_be_asked_for() -> Outcome {
-    let graph = Graph::new();
-    let y = graph.placeholder::<f32>("y", shape![_]);
-    let column = y.expand_dims(1);
-    assert_fails_with((y - 2.0 * column).check(), &["pair every row"]);
-    let pairs = Session::new(&graph).eval([column - y, 1.0 * column - y.expand_dims(0)], [y.feed([1, 3])])?;
-    assert_eq!(pairs, [(); 2].map(|()| tensor![[0f32, -2.], [2., 0.]]));
-    Ok(())
-}
-
-#[test]
 fn a_trainers_model_takes_every_input_that_it_needs() -> Outcome {
     let graph = Graph::new();
     let [a, b, _unused] = ["a", "b", "unused"].map(|name| graph.placeholder::<f32>(name, shape![_]));

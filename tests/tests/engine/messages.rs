@@ -50,7 +50,6 @@ fn building(reports: &mut Reports) {
         "Float ids for an embedding": y.apply(Embedding::new(10, 4)).check();
         "A dropout rate in percent": x.apply(Dropout::rate(20.0)).check();
         "Flat targets for a column of predictions": column.mse(y).check();
-        "The same, in a loss written by hand": (column - y).square().mean().check();
         "One-hot labels for the sparse loss": logits.sparse_softmax_cross_entropy(one_hot).check();
         "Class numbers for the one-hot loss": logits.softmax_cross_entropy(classes).check();
         "Probabilities as logits": logits.softmax().sparse_softmax_cross_entropy(classes).check();

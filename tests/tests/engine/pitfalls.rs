@@ -170,17 +170,15 @@ fn no_loss_broadcasts_a_column_against_a_vector() {
     let graph = Graph::new();
     let column = graph.constant::<f32>([[1], [2], [4]]);
     let of_unknown_rank = graph.placeholder::<f32>("targets", shape![..]);
-    let losses: [fn(Expr, Expr) -> Expr; 6] = [
+    let losses: [fn(Expr, Expr) -> Expr; 7] = [
         Losses::mse,
         Losses::squared_error,
         Losses::sigmoid_cross_entropy,
         |x, y| x.weighted_cross_entropy(y, 2),
+        Losses::softmax_cross_entropy,
         Losses::cross_entropy,
         Losses::binary_cross_entropy,
     ];
-    // One column is no input for a softmax, whatever the targets.
-    assert_fails_with(column.softmax_cross_entropy([1, 2, 4]).check(), &["[3]", "[3, 1]"]);
-    assert_fails_with(column.softmax_cross_entropy(of_unknown_rank).check(), &["one logit a row"]);
     for loss in losses {
         assert_fails_with(loss(column, column.operand([1, 2, 4])).check(), &["[3]", "[3, 1]"]);
         let late = Session::new(&graph).run(loss(column, of_unknown_rank), [of_unknown_rank.feed([1, 2, 4])]);

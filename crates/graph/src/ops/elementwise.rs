@@ -2,7 +2,6 @@
 
 use gradflow_tensor::{DType, Element};
 
-use crate::context::Context;
 use crate::{BinaryOp, Expr, Op, Operand, UnaryOp, composite};
 
 macro_rules! unary {
@@ -78,13 +77,7 @@ impl Expr {
 
     #[track_caller]
     pub(crate) fn binary(self, op: BinaryOp, other: impl Operand) -> Self {
-        let other = self.operand(other);
-        let compares = matches!(op, BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Equal | BinaryOp::NotEqual);
-        if compares && let Some(cause) = crossed_rows(self, other).or_else(|| crossed_rows(other, self)) {
-            let Ok(graph) = self.graph() else { return self };
-            return graph.invalid(Op::Binary(op).name(), cause);
-        }
-        self.primitive(Op::Binary(op), &[other])
+        self.primitive(Op::Binary(op), &[self.operand(other)])
     }
 
     /// `x > other`.
@@ -170,24 +163,4 @@ impl Expr {
     pub fn stop_gradient(self) -> Self {
         self.primitive(Op::StopGradient, &[])
     }
-}
-
-/// Why a hand-written loss may not set predictions of `[?, 1]` against fed targets of `[?]`: it would train
-/// on every pair of rows. A column that was fed or shaped on purpose broadcasts as usual.
-fn crossed_rows(predicted: Expr, targets: Expr) -> Option<String> {
-    let (column, mut source) = (predicted.node().ok()?, targets.node().ok()?);
-    if column.output.shape.dims()? != [None, Some(1)] || source.output.shape.dims()? != [None] {
-        return None;
-    }
-    if let Op::Cast(_) = source.op {
-        source = targets.graph().ok()?.node(source.inputs[0]);
-    }
-    let is_deliberate = matches!(column.op, Op::Placeholder | Op::ExpandDims(_) | Op::Reshape(_));
-    (matches!(source.op, Op::Placeholder) && !is_deliberate && Context::current().is_direct()).then(|| {
-        format!(
-            "[?, 1] against the [?] of `{}` would pair every row with every other; \
-             give it `.expand_dims(1)` to go row by row, or `.expand_dims(0)` if you mean all pairs",
-            source.name()
-        )
-    })
 }

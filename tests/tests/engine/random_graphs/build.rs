@@ -3,7 +3,7 @@
 //! Ops with a jump or a kink are added only where no value is near it, so that rounding and finite
 //! differences cannot land on its other side.
 
-use gradflow::graph::{TensorType, composite};
+use gradflow::graph::TensorType;
 use gradflow::ndarray::{self, ArrayD, Axis, Ix2, Slice, Zip};
 use gradflow::prelude::*;
 use proptest::prelude::*;
@@ -305,9 +305,8 @@ impl Grown {
         let (a, b) = (left.expr, right.expr);
         let (expr, f): (Expr, fn(f64, f64) -> f64) = match self.dice.below(10) {
             0..3 => (a + b, |a, b| a + b),
-            // Only inside a composite op may a computed column meet a fed vector.
-            3..5 => (composite("sub", || a - b), |a, b| a - b),
-            5..7 => (composite("mul", || a * b), |a, b| a * b),
+            3..5 => (a - b, |a, b| a - b),
+            5..7 => (a * b, |a, b| a * b),
             7 => (a / (b * b + 1), |a, b| a / (b * b + 1.0)),
             _ if !are_apart(&left.value, &right.value) => return None,
             8 => (a.maximum(b), f64::max),
