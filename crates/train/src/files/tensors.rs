@@ -83,8 +83,7 @@ pub(super) fn read(path: &Path) -> Result<Contents> {
     let unreadable = |cause| {
         TrainError::bad_file(path, format!("it is cut short, damaged or not a safetensors file ({cause})"))
     };
-    let metadata =
-        SafeTensors::read_metadata(&bytes).map_err(unreadable)?.1.metadata().clone().unwrap_or_default();
+    let metadata = metadata_of(&bytes).map_err(unreadable)?;
     if let Some(stated) = metadata.get(CHECKSUM)
         && checksum_digits(&bytes).is_none_or(|digits| checksum(&bytes, digits) != *stated)
     {
@@ -93,6 +92,19 @@ pub(super) fn read(path: &Path) -> Result<Contents> {
     let file = SafeTensors::deserialize(&bytes).map_err(unreadable)?;
     let tensors = file.iter().map(|(name, view)| (name.to_owned(), decoded(&view))).collect();
     Ok(Contents { tensors, metadata })
+}
+
+/// In place of `SafeTensors::read_metadata`, whose check of the length overflows on a huge promise.
+fn metadata_of(file: &[u8]) -> Result<Metadata, SafeTensorError> {
+    let (length, rest) = file.split_first_chunk().ok_or(SafeTensorError::HeaderTooSmall)?;
+    let parts = usize::try_from(u64::from_le_bytes(*length)).ok().and_then(|at| rest.split_at_checked(at));
+    let (json, data) = parts.ok_or(SafeTensorError::InvalidHeaderLength)?;
+    let header: safetensors::tensor::Metadata =
+        serde_json::from_slice(json).map_err(SafeTensorError::InvalidHeaderDeserialization)?;
+    if header.data_len() != data.len() {
+        return Err(SafeTensorError::MetadataIncompleteBuffer);
+    }
+    Ok(header.metadata().clone().unwrap_or_default())
 }
 
 fn decoded(view: &TensorView<'_>) -> Result<Tensor, String> {

@@ -83,3 +83,17 @@ fn saved_weights_fit_a_graph_without_the_optimizer() -> Outcome {
     assert_fails(WeightFile::read(folder.path().join("absent")), "absent");
     Ok(())
 }
+
+#[test]
+fn tensors_that_add_up_to_all_of_memory_are_refused() -> Outcome {
+    const BYTES: u64 = u64::MAX / 8;
+    let entry = |at: u64| {
+        let offsets = [at * BYTES, (at + 1) * BYTES];
+        format!(r#""t{at}":{{"dtype":"U8","shape":[{BYTES}],"data_offsets":{offsets:?}}}"#)
+    };
+    let header = format!("{{{}}}", Vec::from_iter((0..8).map(entry)).join(","));
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, [&(header.len() as u64).to_le_bytes(), header.as_bytes()].concat())?;
+    assert_fails(WeightFile::read(&file), "cut short");
+    Ok(())
+}
