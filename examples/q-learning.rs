@@ -40,7 +40,7 @@ struct Agent {
 
 impl Agent {
     fn act(&mut self, state: State) -> Result<usize> {
-        Ok(self.session.eval(self.best_action, [self.state.feed(&[state])])?.item()?)
+        Ok(self.session.eval(self.best_action, [self.state.feed([state])])?.item()?)
     }
 
     /// How long it lasts on average, when it never explores.

@@ -12,7 +12,7 @@ impl Expr {
     ///
     /// let graph = Graph::new();
     /// let images = graph.placeholder::<f32>("images", shape![_, 28, 28, 1]);
-    /// let edges = images.conv2d([[[[-1]], [[1]]]], Padding::Valid);
+    /// let edges = images.conv2d(graph.constant::<f32>([-1, 1]).reshape([1, 2, 1, 1]), Padding::Valid);
     /// assert_eq!(edges.shape()?, shape![_, 28, 27, 1]);
     /// # Ok::<(), gradflow_graph::GraphError>(())
     /// ```

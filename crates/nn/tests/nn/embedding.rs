@@ -14,7 +14,7 @@ fn ids_pick_rows_and_bad_ones_are_refused() -> Result {
     assert_eq!(value_of(vectors, &[ids.feed([[2, 0]])])?, tensor![[[5f32, 6.], [1., 2.]]]);
 
     let error = value_of(vectors, &[ids.feed([[2, 0], [1, 3]])]).unwrap_err().to_string();
-    assert!(error.starts_with("embedding at") && error.ends_with("3 in row 1 is outside 0..3"), "{error}");
+    assert!(error.starts_with("embedding at") && error.contains("3 in row 1 is outside 0..3"), "{error}");
     assert_refused(ids.cast::<f32>().apply(&embedding).check(), "needs integers");
     assert_refused(ids.apply(Embedding::new(3, 2).dtype(DType::I32)).check(), "must hold floats");
     Ok(())

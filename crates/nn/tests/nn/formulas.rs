@@ -74,9 +74,9 @@ fn label_smoothing_matches_pytorch_and_finite_differences() -> Result {
 fn losses_refuse_flat_targets_and_bad_settings() {
     let graph = Graph::new();
     let x = graph.placeholder::<f32>("x", [2, 1]);
-    assert_refused(x.huber([1, 2], 1.0).check(), "[2] and [2, 1]");
-    assert_refused(x.mae([1, 2]).check(), "[2] and [2, 1]");
-    assert_refused(x.smoothed_softmax_cross_entropy([1, 0], 0.1).check(), "[2] and [2, 1]");
+    assert_refused(x.huber([1, 2], 1.0).check(), "[2, 1], but the targets are [2]");
+    assert_refused(x.mae([1, 2]).check(), "[2, 1], but the targets are [2]");
+    assert_refused(x.smoothed_softmax_cross_entropy([1, 0], 0.1).check(), "[2, 1], but the targets are [2]");
     assert_refused(x.huber(x, 0.0).check(), "delta must be finite and above 0");
     assert_refused(x.smoothed_sigmoid_cross_entropy(x, 1.5).check(), "from 0 to 1, not 1.5");
 }

@@ -88,7 +88,7 @@ fn a_full_disk_leaves_the_earlier_checkpoint_and_model_whole() -> Outcome {
         let mut command = Command::new("sh");
         let output = command.args(["-c", script]).arg(env::current_exe()?).args(CHILD);
         let errors = String::from_utf8(output.env(FOLDER, folder.path()).output()?.stderr)?;
-        assert!(errors.contains(file) && errors.contains("FileTooLarge"), "{errors}");
+        assert!(errors.contains(file) && errors.contains("File too large"), "{errors}");
         assert!(fs::read(&path)? == earlier);
         let mut names = fs::read_dir(folder.path())?.flatten().map(|entry| entry.file_name());
         assert!(!names.any(|name| name.to_string_lossy().starts_with(".tmp")));

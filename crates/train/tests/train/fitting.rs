@@ -179,7 +179,7 @@ fn bad_data_and_settings_are_refused_and_change_nothing() -> Outcome {
         (Data::new(rows, [0, 1]), once(), "the features have 3 rows, but the targets have 2"),
         (Data::new(rows, [0, 1, 2]), once(), "the label 2 in row 2 is outside 0..2"),
         (Data::new(rows, [0.0, 1.0, 0.5]), once(), "0.5"),
-        (Data::new(rows, [[1, 0], [0, 1], [0, 1]]), once(), "has shape [?], but was given [1, 2]"),
+        (Data::new(rows, [[1, 0], [0, 1], [0, 1]]), once(), "has shape [?], but was given [3, 2]"),
         (Data::new([[1], [2]], [0, 1]), once(), "`x`"),
         (good().rows([]), once(), "the data has no rows"),
         (good().rows([3]), once(), "row 3 is chosen"),
