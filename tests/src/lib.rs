@@ -12,7 +12,7 @@ macro_rules! pages {
     )*};
 }
 
-pages!(architecture datasets graphs images layers onnx optimizers plots serving training);
+pages!(architecture datasets graphs images layers onnx optimizers plots serving tables training);
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]

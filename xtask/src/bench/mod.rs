@@ -11,6 +11,7 @@ mod ops;
 pub mod peers;
 mod runtimes;
 mod serving;
+mod tables;
 mod threads;
 mod training;
 mod variants;
@@ -75,6 +76,8 @@ enum Suite {
     Augment,
     /// Steps on a small and a large embedding.
     Embedding,
+    /// The default recipe on the tables that `--workloads` lists.
+    Tables,
 }
 
 fn median(values: &mut [f64]) -> f64 {
@@ -117,5 +120,6 @@ pub fn run(args: Args) -> Result<()> {
         Suite::Runtimes => runtimes::run(&args),
         Suite::Augment => augment::run(),
         Suite::Embedding => embedding::run(),
+        Suite::Tables => tables::run(&args),
     }
 }

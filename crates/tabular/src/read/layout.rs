@@ -73,7 +73,7 @@ impl Layout {
             *at <= first_full
                 || cells.all(|(column, cell)| {
                     number::read(trim(cell)).is_none()
-                        && records[at + 1..].iter().all(|below| below.get(column) != Some(cell))
+                        && records.iter().filter(|other| other.get(column) == Some(cell)).count() == 1
                 })
         };
         let hits = |at: usize| filled(&records[at]).filter(|cell| expected.contains(&name_key(cell))).count();

@@ -67,7 +67,8 @@ fn pure_noise_gives_modest_probabilities() {
 
 #[test]
 fn each_kind_of_column_is_learned() {
-    let cases: [(&str, fn(usize) -> String); 5] = [
+    type Line = fn(usize) -> String;
+    let cases: [(&str, Line); 5] = [
         ("a large offset", |row| format!("{},{}", 1e12 + noise(row, 0), noise(row, 0))),
         ("outliers", |row| {
             format!(
