@@ -94,10 +94,12 @@ impl<'a> Records<'a> {
                 mended.push_field(part);
                 continue;
             };
-            let mut cell = opened.to_owned();
-            while cell.matches('"').count() % 2 == 0 {
+            let (mut cell, mut quotes) = (opened.to_owned(), opened.matches('"').count());
+            while quotes % 2 == 0 {
                 let Some(next) = parts.next() else { return };
-                cell = format!("{cell}{}{next}", self.separator);
+                cell.push(self.separator);
+                cell.push_str(next);
+                quotes += next.matches('"').count();
             }
             let Some(inner) = cell.trim_end().strip_suffix('"') else { return };
             mended.push_field(&inner.replace("\"\"", "\""));
