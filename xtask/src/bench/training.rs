@@ -1,8 +1,9 @@
 //! The headline benchmark: the time of a training step, beside the fastest peer's.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use gradflow::runtime::Options;
 
+use super::peers::Environment;
 use super::workload::{Timing, Workload};
 use super::{Args, peers};
 
@@ -12,19 +13,31 @@ fn does_the_same_work(ours: &Timing, tensorflow: &Timing) -> bool {
     near(ours.loss, tensorflow.loss) && near(ours.final_loss, tensorflow.final_loss)
 }
 
-fn time_peers(args: &Args, workload: &Workload) -> Result<Vec<Timing>> {
-    let mut timings = Vec::new();
-    for (peer, environment) in peers::PEERS {
-        let arguments = [
-            peer.as_ref(),
-            "--workloads".as_ref(),
-            args.workloads.as_os_str(),
-            "--only".as_ref(),
-            workload.name.as_ref(),
-        ];
-        timings.extend(peers::script::<Timing>(&environment.python(&args.cache)?, "peers.py", &arguments)?);
+fn time_peer(args: &Args, workload: &Workload, (peer, environment): (&str, Environment)) -> Result<Timing> {
+    let file = args.workloads.as_os_str();
+    let arguments = [peer.as_ref(), "--workloads".as_ref(), file, "--only".as_ref(), workload.name.as_ref()];
+    let mut lines = peers::script(&environment.python(&args.cache)?, "peers.py", &arguments)?;
+    lines.pop().with_context(|| format!("{peer} did not time {}", workload.name))
+}
+
+/// Times every peer. A machine's speed drifts, so the fastest then takes turns with gradflow, and
+/// the turn with the median ratio stands for both.
+fn time_beside_peers(args: &Args, workload: &Workload) -> Result<(Timing, Vec<Timing>, usize)> {
+    const TURNS: usize = 3;
+    let mut all =
+        peers::PEERS.iter().map(|&peer| time_peer(args, workload, peer)).collect::<Result<Vec<_>>>()?;
+    let fastest =
+        (0..all.len()).min_by(|&a, &b| all[a].us_per_step.total_cmp(&all[b].us_per_step)).unwrap_or(0);
+    let mut turns = Vec::new();
+    for _ in 0..TURNS {
+        let mut training = workload.build::<f32>(Options::default())?;
+        turns.push((time_peer(args, workload, peers::PEERS[fastest])?, workload.time(&mut training)?));
     }
-    Ok(timings)
+    let ratio = |(theirs, ours): &(Timing, Timing)| theirs.us_per_step / ours.us_per_step;
+    turns.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
+    let ours;
+    (all[fastest], ours) = turns.swap_remove(TURNS / 2);
+    Ok((ours, all, fastest))
 }
 
 pub fn run(args: &Args, workloads: &[Workload]) -> Result<()> {
@@ -37,11 +50,11 @@ pub fn run(args: &Args, workloads: &[Workload]) -> Result<()> {
     }
     let (mut unequal, mut ratios) = (Vec::new(), Vec::new());
     for workload in workloads {
-        // Each workload's peers run right before it, since a machine's speed drifts.
-        let peers = if args.peers { time_peers(args, workload)? } else { Vec::new() };
-        let mut training = workload.build::<f32>(Options::default())?;
-        let ours = workload.time(&mut training)?;
-        let fastest = peers.iter().min_by(|a, b| a.us_per_step.total_cmp(&b.us_per_step));
+        let (ours, peers, fastest) = match args.peers {
+            true => time_beside_peers(args, workload)?,
+            false => (workload.time(&mut workload.build::<f32>(Options::default())?)?, Vec::new(), 0),
+        };
+        let fastest = peers.get(fastest);
         let ratio = fastest.map(|peer| peer.us_per_step / ours.us_per_step);
         ratios.extend(ratio);
         if peers.first().is_some_and(|tensorflow| !does_the_same_work(&ours, tensorflow)) {
@@ -74,7 +87,7 @@ pub fn run(args: &Args, workloads: &[Workload]) -> Result<()> {
             println!();
         }
         if args.profile {
-            eprintln!("{}", training.profile()?);
+            eprintln!("{}", workload.build::<f32>(Options::default())?.profile()?);
         }
     }
     if let Some(chart) = &args.chart {
