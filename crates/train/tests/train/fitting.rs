@@ -195,7 +195,7 @@ fn bad_data_and_settings_are_refused_and_change_nothing() -> Outcome {
     }
     assert_fails(trainer.predict([0.5, 0.5]), "even one sample needs the axis of rows");
     assert_fails(classifier(1)?.fit(Data::new(rows, [-1, 1, 1]), once()), "must be 0 or 1");
-    assert_fails(level(0.1)?.fit(Data::new([1, 2], [[1, 2], [3, 4]]), once()), "[1, 2]");
+    assert_fails(level(0.1)?.fit(Data::new([1, 2], [[1, 2], [3, 4]]), once()), "[2, 2]");
     Ok(())
 }
 
