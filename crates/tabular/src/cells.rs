@@ -14,7 +14,7 @@ pub(crate) struct Cells {
     ends: Vec<usize>,
     /// The entry of each row.
     pub(crate) rows: Vec<u32>,
-    /// Each indexed entry with its hash.
+    /// Each indexed entry with its key.
     index: HashTable<(u32, u64)>,
     hasher: DefaultHashBuilder,
 }
@@ -24,10 +24,14 @@ impl Cells {
     pub(crate) fn push(&mut self, text: &str) {
         let mut entry = self.ends.len() as u32;
         if self.ends.len() < INDEXED || self.ends.len() < self.rows.len() / 2 {
-            let hash = self.hasher.hash_one(text);
-            match self.index.find(hash, |&(known, _)| self.entry(known as usize) == text) {
+            let (key, is_exact) = self.key(text.as_bytes());
+            let (hasher, hash) = (&self.hasher, self.hasher.hash_one(key));
+            let is_same = |&(known, other): &(u32, u64)| {
+                other == key && (is_exact || self.entry(known as usize) == text)
+            };
+            match self.index.find(hash, is_same) {
                 Some(&(known, _)) => entry = known,
-                None => drop(self.index.insert_unique(hash, (entry, hash), |&(_, hash)| hash)),
+                None => drop(self.index.insert_unique(hash, (entry, key), |&(_, key)| hasher.hash_one(key))),
             }
         }
         if entry as usize == self.ends.len() {
@@ -35,6 +39,21 @@ impl Cells {
             self.ends.push(self.texts.len());
         }
         self.rows.push(entry);
+    }
+
+    /// A short text is its own key, which spares comparing it. The top byte tells the lengths apart.
+    #[inline]
+    fn key(&self, text: &[u8]) -> (u64, bool) {
+        let len = text.len();
+        let bytes = match (text.first_chunk(), text.last_chunk()) {
+            _ if len >= 8 => return (self.hasher.hash_one(text) | 0xff << 56, false),
+            (Some(&first), Some(&last)) => {
+                u64::from(u32::from_le_bytes(first)) | u64::from(u32::from_le_bytes(last)) << (8 * (len - 4))
+            }
+            _ if len == 0 => 0,
+            _ => u64::from(u32::from_le_bytes([text[0], text[len / 2], text[len - 1], 0])),
+        };
+        (bytes | (len as u64) << 56, true)
     }
 
     #[inline]
@@ -66,5 +85,21 @@ impl Cells {
     /// A value for each row, from one for each entry.
     pub(crate) fn spread<T: Copy>(&self, values: &[T]) -> impl Iterator<Item = T> {
         self.rows.iter().map(|&entry| values[entry as usize])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn texts_that_differ_in_one_byte_or_in_length_stay_apart() {
+        let changed = |len: usize| {
+            (0..=len).map(move |at| (0..len).map(|i| if i == at { 'a' } else { '\0' }).collect())
+        };
+        let (texts, mut cells) = ((0..=10).flat_map(changed).collect::<Vec<String>>(), Cells::default());
+        texts.iter().chain(&texts).for_each(|text| cells.push(text));
+        assert!(cells.entries().eq(&texts));
+        assert!((0..2 * texts.len()).all(|row| cells.text(row) == texts[row % texts.len()]));
     }
 }

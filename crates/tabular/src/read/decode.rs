@@ -136,7 +136,7 @@ impl<'a> Text<'a> {
             self.ready.push_str(part);
         }
         self.last = text.chars().next_back().unwrap_or(self.last);
-        self.lines += self.ready[start..].bytes().filter(|&byte| byte == b'\n').count() as u64;
+        self.lines += self.ready[start..].matches('\n').count() as u64;
     }
 }
 
