@@ -93,7 +93,7 @@ impl Picks {
 
 /// Starts bringing the elements into the cache.
 #[inline]
-pub fn prefetch_all<T>(elements: &[T]) {
+fn prefetch_all<T>(elements: &[T]) {
     elements.iter().step_by(64 / size_of::<T>().clamp(1, 64)).for_each(|element| prefetch(element));
 }
 

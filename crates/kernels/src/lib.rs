@@ -22,7 +22,7 @@
 //!
 //! let mut result = [0.0f32; 3];
 //! let inputs = [Slice::F32(&[0.0, 0.125, 0.5625])];
-//! builder.finish().run(&mut Workspace::new(), &mut [], &inputs, &mut [SliceMut::F32(&mut result)])?;
+//! builder.finish().run(&mut Workspace::default(), &mut [], &inputs, &mut [SliceMut::F32(&mut result)])?;
 //! assert_eq!(result, [0.0, 0.375, 0.9375]);
 //! # Ok::<(), gradflow_kernels::Failure>(())
 //! ```
@@ -51,7 +51,7 @@ mod windows;
 pub use buffer::{Buffer, OutOfMemory};
 pub use copy::{CopyAxis, Strided};
 pub use elem::{Elem, Number, Slice, SliceMut};
-pub use index::{Picks, gather_rows, prefetch_all};
+pub use index::{Picks, gather_rows};
 pub use isa::{Isa, UnknownIsa};
 pub use map::{Binary, Instruction, MAX_TEMPS, Reduction, Source, Spans, Unary};
 pub use matmul::{Convolution, Factor, Product};

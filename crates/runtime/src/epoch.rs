@@ -4,16 +4,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use gradflow_graph::{Dims, Expr, Feed, Mode, NodeId, Tensor, Values};
-use gradflow_kernels::{Buffer, Slice, SliceMut, gather_rows, mix, prefetch_all, with_elem};
+use gradflow_kernels::{Buffer, Slice, SliceMut, gather_rows, mix, with_elem};
 
 use crate::host::{self, elem_of};
 use crate::machine::{Few, Machine, bound, staged, wrong_value};
 use crate::plan::{Call, Input, Output, Purpose};
 use crate::profile::Clock;
 use crate::{Fetch, Plan, RunError, Session, fetch};
-
-/// How much of the next batch is requested during a step. More would stall the step itself.
-const PREFETCHED_BYTES: usize = 8 * 1024;
 
 /// How [`Session::run_epoch`] cuts its feeds into batches.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -310,14 +307,7 @@ impl Batches<'_> {
         let width = || input.len / rows.len();
         let buffer = match (supply, self.order) {
             (Supply::Whole(all), _) => return Ok(*all),
-            (Supply::Rows(all, _), None) => {
-                let start = rows.start * width();
-                with_elem!(elem_of(input.dtype), T => {
-                    let upcoming = all.get::<T>().and_then(|all| all.get(start + input.len..)).unwrap_or_default();
-                    prefetch_all(&upcoming[..upcoming.len().min(input.len).min(PREFETCHED_BYTES / size_of::<T>())]);
-                });
-                return Ok(all.part(start..start + input.len));
-            }
+            (Supply::Rows(all, _), None) => return Ok(all.part(rows.start * width()..rows.end * width())),
             (Supply::Rows(all, buffer), Some(order)) => {
                 with_elem!(elem_of(input.dtype), T => {
                     if let (Some(all), Some(batch)) = (all.get::<T>(), staged(buffer, input)?.get::<T>()) {

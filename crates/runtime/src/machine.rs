@@ -60,9 +60,7 @@ pub(crate) fn bound<'a>(
 
 impl Machine {
     pub(crate) fn new(seed: u64, threads: Threads) -> Self {
-        let mut workspace = Workspace::new();
-        workspace.set_threads(threads);
-        Self { seed, state: Vec::new(), workspace, staging: Vec::new() }
+        Self { seed, state: Vec::new(), workspace: Workspace::new(threads), staging: Vec::new() }
     }
 
     /// Makes the state that a plan uses, where it has not been needed before.
@@ -96,8 +94,7 @@ impl Machine {
                     Buffer::zeros(elem_of(plan.outputs[0].dtype), plan.outputs[0].dims.iter().product())?;
                 if !buffer.is_empty() {
                     // A workspace of its own, so that the session's does not keep this size for good.
-                    let mut workspace = Workspace::new();
-                    workspace.set_threads(Threads::Caller);
+                    let mut workspace = Workspace::new(Threads::Caller);
                     let outcome =
                         plan.program.run(&mut workspace, &mut self.state, &[], &mut [buffer.as_mut_slice()]);
                     outcome.map_err(|failure| plan.explain(failure))?;

@@ -52,6 +52,8 @@ pub(super) struct Op {
     pub(super) spans: u8,
     pub(super) function: Function,
     pub(super) slot: Slot,
+    /// The one number that the scaling ops multiply by.
+    pub(super) factor: Slot,
 }
 
 macro_rules! opcodes {
@@ -61,7 +63,7 @@ macro_rules! opcodes {
         pub(super) enum Opcode {
             $($of_vectors,)*
             $($of_scalars,)*
-            Neg, Abs, Relu, Square, Sqrt, FlushSubnormal, Call, Pow, Swap, Save, Store, Sum, Largest, Smallest,
+            Neg, Abs, Relu, Square, Sqrt, FlushSubnormal, Call, Pow, Swap, Save, Store, FlushAndStore, Sum, Largest, Smallest,
         }
 
         impl Opcode {
@@ -87,6 +89,8 @@ opcodes! {
     // `Choose` sets the running value aside and loads its operand. `Otherwise` then blends in its own
     // where that value is 0, `Pow` raises to it, and `Swap` trades places with it.
     Choose ChooseS, Otherwise OtherwiseS,
+    // `x * factor + y`, `y - x * factor` and `(x - y) * factor + y`, each rounded as if op by op.
+    ScaleAdd ScaleAddS, ScaleSubFrom ScaleSubFromS, Blend BlendS,
 }
 
 impl Opcode {
@@ -142,7 +146,13 @@ impl Code {
     ) -> Self {
         let mut assembler =
             Assembler { elem, blocks, ops: Vec::with_capacity(code.len()), moving: Vec::new() };
-        for instruction in code {
+        let mut rest = code;
+        while let [instruction, after @ ..] = rest {
+            if let Some(after) = assembler.combined(rest) {
+                rest = after;
+                continue;
+            }
+            rest = after;
             match *instruction {
                 Instruction::Load(source) => assembler.with_operand(Opcode::Load, source),
                 Instruction::Unary(op) => assembler.alone(Opcode::unary(op), op.as_function()),
@@ -195,8 +205,49 @@ impl Code {
 }
 
 impl Assembler {
+    /// Makes one op of a common sequence at the start of `code`, and gives what follows it. A dispatch
+    /// costs as much as an addition over a whole tile.
+    fn combined<'a>(&mut self, code: &'a [Instruction]) -> Option<&'a [Instruction]> {
+        use Instruction::{Binary as With, Reversed};
+        let number = |instruction: &Instruction| match *instruction {
+            With(Binary::Mul, source) | Reversed(Binary::Mul, source) => match source {
+                Source::Buffer(slot, Spans([false, false, false])) => Some(slot),
+                _ => None,
+            },
+            _ => None,
+        };
+        let (opcode, source, factor, rest) = match *code {
+            [
+                With(Binary::Sub, y),
+                ref scale,
+                With(Binary::Add, z) | Reversed(Binary::Add, z),
+                ref rest @ ..,
+            ] if y == z => (Opcode::Blend, y, number(scale)?, rest),
+            [ref scale, With(Binary::Add, y) | Reversed(Binary::Add, y), ref rest @ ..] => {
+                (Opcode::ScaleAdd, y, number(scale)?, rest)
+            }
+            [ref scale, Reversed(Binary::Sub, y), ref rest @ ..] => {
+                (Opcode::ScaleSubFrom, y, number(scale)?, rest)
+            }
+            [Instruction::Unary(Unary::FlushSubnormal), Instruction::Store(slot), ref rest @ ..] => {
+                (Opcode::FlushAndStore, Source::full(slot), Slot::NOWHERE, rest)
+            }
+            _ => return None,
+        };
+        self.with_operand(opcode, source);
+        self.ops.last_mut()?.factor = factor;
+        Some(rest)
+    }
+
     fn push(&mut self, opcode: Opcode, cursor: u8, slot: Slot, spans: Spans) {
-        self.ops.push(Op { opcode, cursor, spans: spans.bits(), function: Function::Floor, slot });
+        self.ops.push(Op {
+            opcode,
+            cursor,
+            spans: spans.bits(),
+            function: Function::Floor,
+            slot,
+            factor: Slot::NOWHERE,
+        });
     }
 
     /// An op with no operand. The interpreter still reads its cursor, so that must be one that gets set.
@@ -207,6 +258,7 @@ impl Assembler {
             spans: 0,
             function: function.unwrap_or(Function::Floor),
             slot: Slot::NOWHERE,
+            factor: Slot::NOWHERE,
         });
     }
 

@@ -198,16 +198,16 @@ impl<S: Simd, T: Number, const N: usize, const WHOLE: bool> Tile<S, T, N, WHOLE>
                     };
                 }
                 macro_rules! ops {
-                    ($i:ident, $x:ident, $y:ident; $($vectors:ident $scalars:ident => $result:expr,)* ; $($other:ident => $body:expr,)*) => {
+                    ($i:ident, $x:ident, $y:ident; $($vectors:ident $scalars:ident $(by $factor:ident)? => $result:expr,)* ; $($other:ident => $body:expr,)*) => {
                         match op.opcode {
-                            $(Opcode::$vectors => each!($i, $x => {
+                            $(Opcode::$vectors => { $(let $factor = splat(s, *frame.start::<T>(op.factor));)? each!($i, $x => {
                                 let $y = if const { has_free_masks::<S>() && !WHOLE } { load_tail(s, self.vector(run, $i), self.tail($i)) } else { load(s, self.vector(run, $i)) };
                                 $result
-                            }),
-                            Opcode::$scalars => each!($i, $x => {
+                            }) },
+                            Opcode::$scalars => { $(let $factor = splat(s, *frame.start::<T>(op.factor));)? each!($i, $x => {
                                 let $y = splat(s, *run.group($i / group(N)));
                                 $result
-                            }),)*
+                            }) },)*
                             $(Opcode::$other => $body,)*
                         }
                     };
@@ -237,6 +237,9 @@ impl<S: Simd, T: Number, const N: usize, const WHOLE: bool> Tile<S, T, N, WHOLE>
                         y
                     },
                     Otherwise OtherwiseS => (*aside)[i].simd_eq(zero).select(y, x),
+                    ScaleAdd ScaleAddS by factor => x * factor + y,
+                    ScaleSubFrom ScaleSubFromS by factor => y - x * factor,
+                    Blend BlendS by factor => (x - y) * factor + y,
                     ;
                     Neg => each!(i, x => T::negate(s, x)),
                     Abs => each!(i, x => x.abs()),
@@ -258,6 +261,10 @@ impl<S: Simd, T: Number, const N: usize, const WHOLE: bool> Tile<S, T, N, WHOLE>
                     Swap => value = aside.replace(value),
                     Save => run.start.cast::<[Vector<S, T>; N]>().write(value),
                     Store => self.write(run, value),
+                    FlushAndStore => {
+                        each!(i, x => T::flush(s, x));
+                        self.write(run, value);
+                    },
                     Sum => self.reduce(Reduction::Sum, op.spans, run, value),
                     Largest => self.reduce(Reduction::Max, op.spans, run, value),
                     Smallest => self.reduce(Reduction::Min, op.spans, run, value),

@@ -114,8 +114,14 @@ impl Layout {
         c: Target<T>,
         scratch: Scratch,
     ) {
-        let a =
-            View { start: images, rows: rows.len(), columns: depth.len(), row_stride: 0, column_stride: 0 };
+        let a = View {
+            start: images,
+            rows: rows.len(),
+            columns: depth.len(),
+            row_stride: 0,
+            column_stride: 0,
+            upcoming: 0,
+        };
         let (rows, depth) = (&self.rows[rows], &self.columns[depth]);
         let turned = (a.transposed(), Offsets { rows: depth, columns: rows });
         // SAFETY: by this function's contract.

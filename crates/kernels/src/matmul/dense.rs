@@ -8,7 +8,8 @@ use super::scratch::{LEFT_BYTES, PANEL_BYTES, Scratch};
 use super::transpose_cost;
 use super::view::{Offsets, Target, View};
 use crate::Number;
-use crate::simd::{Tail, has_32_registers, lanes, load, load_tail, splat, store, store_tail};
+use crate::buffer::CACHE_LINE;
+use crate::simd::{Tail, has_32_registers, lanes, load, load_tail, prefetch, splat, store, store_tail};
 use crate::split::Split;
 
 /// Roughly, in cycles: two multiply-adds a cycle, but four cycles a step where the tile is small.
@@ -36,6 +37,14 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
     let (panel, width) =
         (PANEL_BYTES / size_of::<T>(), b.columns.div_ceil(lanes).min(widest).next_power_of_two() * lanes);
     let deepest = (panel >> width.trailing_zeros()).min(b.rows);
+    // Packing pays once several tiles reuse a panel that would not stay in L1 where it lies.
+    let packs_right =
+        !b.has_rows_in_line() || (a.rows > 12 && b.row_stride > width && b.rows * b.row_stride > panel);
+    if !packs_right && b.rows == deepest && b.columns <= width {
+        let only = Panel { a, b, c, start: Start::Afresh, next: None };
+        // SAFETY: by this function's contract.
+        return unsafe { by_width(s, &only, offsets) };
+    }
     let walk = Walk {
         depth: Split::by_size(b.rows, 16, deepest),
         columns: Split::by_size(b.columns, lanes, widest * lanes),
@@ -43,9 +52,7 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
         packs_left: a.column_stride * size_of::<T>() >= 2048
             && b.columns > 2 * width
             && a.rows * deepest.next_multiple_of(lanes) * size_of::<T>() <= LEFT_BYTES,
-        // Packing pays once several tiles reuse a panel that would not stay in L1 where it lies.
-        packs_right: !b.has_rows_in_line()
-            || (a.rows > 12 && b.row_stride > width && b.rows * b.row_stride > panel),
+        packs_right,
         right_offsets: None,
     };
     // SAFETY: by this function's contract, and the walk's pieces fit the scratch memory.
@@ -53,19 +60,29 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
         walk.run(s, a, b, c, scratch, |panel, [deep, _]| {
             let offsets = offsets
                 .map(|offsets| Offsets { columns: &offsets.columns[deep..][..panel.b.rows], ..offsets });
-            let vectors = panel.b.columns.div_ceil(lanes);
-            if vectors == 1 {
-                panel_product::<S, T, 8, 1>(s, &panel, offsets);
-            } else if const { has_32_registers::<S>() } {
-                match vectors {
-                    2 => panel_product::<S, T, 8, 2>(s, &panel, offsets),
-                    3 => panel_product::<S, T, 8, 3>(s, &panel, offsets),
-                    _ => panel_product::<S, T, 6, 4>(s, &panel, offsets),
-                }
-            } else {
-                panel_product::<S, T, 6, 2>(s, &panel, offsets);
-            }
+            by_width(s, &panel, offsets);
         });
+    }
+}
+
+/// # Safety
+/// As for `multiply`; the rows of `b` must be in line, and no wider than the widest tile.
+#[inline(always)]
+unsafe fn by_width<S: Simd, T: Number>(s: S, panel: &Panel<'_, T>, offsets: Option<Offsets<'_>>) {
+    let vectors = panel.b.columns.div_ceil(lanes::<S, T>());
+    // SAFETY: by this function's contract.
+    unsafe {
+        if vectors == 1 {
+            panel_product::<S, T, 8, 1>(s, panel, offsets);
+        } else if const { has_32_registers::<S>() } {
+            match vectors {
+                2 => panel_product::<S, T, 8, 2>(s, panel, offsets),
+                3 => panel_product::<S, T, 8, 3>(s, panel, offsets),
+                _ => panel_product::<S, T, 6, 4>(s, panel, offsets),
+            }
+        } else {
+            panel_product::<S, T, 6, 2>(s, panel, offsets);
+        }
     }
 }
 
@@ -74,7 +91,7 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
 #[inline(never)]
 unsafe fn panel_product<S: Simd, T: Number, const ROWS: usize, const VECTORS: usize>(
     s: S,
-    panel: &Panel<T>,
+    panel: &Panel<'_, T>,
     offsets: Option<Offsets<'_>>,
 ) {
     s.vectorize(
@@ -158,8 +175,21 @@ unsafe fn tile<S: Simd, T: Number, const ROWS: usize, const VECTORS: usize>(
                 left[row] =
                     if ROWS > 4 && VECTORS <= 2 { std::hint::black_box(a.at(row, 0)) } else { a.at(row, 0) };
             }
-            for column in 0..b.rows {
-                step!(column * a.column_stride);
+            if const { T::ELEM.is_float() && ROWS > 4 } && a.upcoming > 0 && a.has_rows_in_line() {
+                // A line of the next batch for each line of this one, spread out so that no request waits.
+                let line = CACHE_LINE / size_of::<T>();
+                for first in (0..b.rows).step_by(line) {
+                    for row in 0..ROWS {
+                        prefetch(left[row].add(first).wrapping_byte_add(a.upcoming));
+                    }
+                    for column in first..b.rows.min(first + line) {
+                        step!(column);
+                    }
+                }
+            } else {
+                for column in 0..b.rows {
+                    step!(column * a.column_stride);
+                }
             }
         }
         for row in 0..ROWS {

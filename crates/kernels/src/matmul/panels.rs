@@ -19,20 +19,20 @@ pub(super) enum Start {
 
 /// One panel's share of a product.
 #[derive(Clone, Copy)]
-pub(super) struct Panel<T> {
+pub(super) struct Panel<'a, T> {
     pub(super) a: View<T>,
     pub(super) b: View<T>,
     pub(super) c: Target<T>,
     pub(super) start: Start,
     /// The next pieces of the two factors, as they are stored.
-    pub(super) next: [View<T>; 2],
+    pub(super) next: Option<&'a [View<T>; 2]>,
 }
 
-impl<T: Number> Panel<T> {
+impl<T: Number> Panel<'_, T> {
     /// Prefetches the share of the next pieces that goes with these rows of this panel.
     #[inline(always)]
     pub(super) fn prefetch_beside(&self, rows: Range<usize>, per_row: [usize; 2]) {
-        for (next, per_row) in self.next.iter().zip(per_row) {
+        for (next, per_row) in self.next.into_iter().flatten().zip(per_row) {
             for row in rows.start * per_row..next.rows.min(rows.end * per_row) {
                 let (mut line, end) = (next.at(row, 0), next.at(row, next.columns));
                 while line < end {
@@ -46,7 +46,7 @@ impl<T: Number> Panel<T> {
     /// The rows of each next piece to prefetch beside each row of this panel.
     #[inline(always)]
     pub(super) fn prefetches_per_row(&self) -> [usize; 2] {
-        self.next.map(|next| if next.rows == 0 { 0 } else { next.rows.div_ceil(self.a.rows) })
+        self.next.map_or([0; 2], |next| next.map(|next| next.rows.div_ceil(self.a.rows)))
     }
 }
 
@@ -71,7 +71,7 @@ impl Walk<'_> {
         b: View<T>,
         c: Target<T>,
         scratch: Scratch,
-        mut visit: impl FnMut(Panel<T>, [usize; 2]),
+        mut visit: impl FnMut(Panel<'_, T>, [usize; 2]),
     ) {
         for deep in 0..self.depth.parts {
             let depth = self.depth.part(deep);
@@ -115,7 +115,11 @@ impl Walk<'_> {
                         next[1] = b.part(self.depth.part(deep + 1), self.columns.part(0)).as_stored();
                     }
                 }
+                if wide > 0 || self.packs_left {
+                    left.upcoming = 0;
+                }
                 let start = if deep == 0 { Start::Afresh } else { Start::Onward };
+                let next = Some(&next).filter(|next| next[0].rows + next[1].rows > 0);
                 visit(
                     Panel { a: left, b: right, c: c.at(0, columns.start), start, next },
                     [depth.start, columns.start],

@@ -2,6 +2,7 @@
 
 use super::scratch::{TILE_BYTES, TILE_SIDE};
 use super::{Product, dense, transpose_cost};
+use crate::program::SMALL_BATCH_BYTES;
 use crate::split::Split;
 use crate::{Elem, Isa};
 
@@ -15,6 +16,8 @@ const FEW_ROWS: usize = 4;
 const WORTH_SAMPLING_FEW: usize = 1_000;
 /// A right factor of this many bytes stays in L2 beside a tile.
 const RESIDENT_BYTES: usize = 320 * 1024;
+/// The rate at which a batch comes from main memory.
+const BYTES_PER_CYCLE: usize = 6;
 /// Cycles of work that justify each further pair of partial results.
 const PER_DEPTH_PAIR: usize = 2_000_000;
 
@@ -44,7 +47,7 @@ pub(crate) enum Samples {
 }
 
 impl Route {
-    /// `map_cost` is that of the attached map, if any, in cycles a vector.
+    /// `map_cost` is that of the attached map, if any, in cycles a vector. `fed` says which factors are inputs.
     ///
     /// Threads divide the longest of the three dimensions. That moves the least data between their
     /// caches, and gives a thread the same part of a layer in its forward and backward products.
@@ -55,14 +58,22 @@ impl Route {
         product: &Product,
         map_cost: Option<usize>,
         samples: Samples,
+        fed: [bool; 2],
     ) -> Self {
         let Product { batch, rows, depth, columns, left, right, convolution, right_is_finite } = *product;
         let lanes = isa.lanes(elem);
-        let straight = dense::cost(lanes, [rows, depth, columns], right.transposed);
+        // Transposing a large batch waits for memory, where reading it in place fetches the next meanwhile.
+        let waiting = |is_turned_batch: bool, side: usize| {
+            let bytes = depth.saturating_mul(side * elem.size());
+            if is_turned_batch && bytes > SMALL_BATCH_BYTES { bytes / BYTES_PER_CYCLE } else { 0 }
+        };
+        let straight = dense::cost(lanes, [rows, depth, columns], right.transposed)
+            + waiting(fed[1] && right.transposed, columns);
         let mirrored = match convolution {
             None => {
                 dense::cost(lanes, [columns, depth, rows], !left.transposed)
                     + transpose_cost(lanes, rows, columns)
+                    + waiting(fed[0] && !left.transposed, rows)
             }
             // Windows can only be read element by element.
             Some(_) => usize::MAX,
@@ -179,8 +190,14 @@ mod tests {
             };
             let (isa, elem) =
                 ([Isa::PORTABLE, Isa::best()][random(8) % 2], [Elem::F32, Elem::F64][random(9) % 2]);
-            let route =
-                Route::plan(isa, elem, &product, Some(5), [Samples::Unknown, Samples::Depth][random(10) % 2]);
+            let route = Route::plan(
+                isa,
+                elem,
+                &product,
+                Some(5),
+                [Samples::Unknown, Samples::Depth][random(10) % 2],
+                [false, random(11) % 2 == 0],
+            );
             let [_, deep, row, column] = route.task(route.tasks() - 1);
             let ends = [route.rows.part(row), route.depth.part(deep), route.columns.part(column)]
                 .map(|part| part.end);

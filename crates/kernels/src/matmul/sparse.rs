@@ -179,7 +179,7 @@ unsafe fn find_masks<S: Simd, T: Number>(s: S, a: View<T>, masks: &mut [u64]) {
 #[inline(never)]
 unsafe fn panel_product<S: Simd, T: Number, const VECTORS: usize>(
     s: S,
-    panel: &Panel<T>,
+    panel: &Panel<'_, T>,
     right: Right<'_>,
     masks: &[u64],
 ) {

@@ -20,6 +20,8 @@ pub(super) struct View<T> {
     pub(super) columns: usize,
     pub(super) row_stride: usize,
     pub(super) column_stride: usize,
+    /// The bytes from each element to the one that takes its place in the next run, or 0.
+    pub(super) upcoming: usize,
 }
 
 /// For a matrix of windows, how far from its view's start each row and each column is.
@@ -67,7 +69,7 @@ impl<T: Number> View<T> {
             0
         });
         let (row_stride, column_stride) = if factor.transposed { (1, rows) } else { (columns, 1) };
-        Self { start, rows, columns, row_stride, column_stride }
+        Self { start, rows, columns, row_stride, column_stride, upcoming: frame.stride(factor.slot) }
     }
 
     #[inline(always)]
@@ -82,8 +84,8 @@ impl<T: Number> View<T> {
 
     #[inline(always)]
     pub(super) fn transposed(self) -> Self {
-        let Self { start, rows, columns, row_stride, column_stride } = self;
-        Self { start, rows: columns, columns: rows, row_stride: column_stride, column_stride: row_stride }
+        let Self { rows, columns, row_stride, column_stride, .. } = self;
+        Self { rows: columns, columns: rows, row_stride: column_stride, column_stride: row_stride, ..self }
     }
 
     /// Whether the elements of a row are adjacent, so that vectors can load them.

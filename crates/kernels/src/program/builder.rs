@@ -188,30 +188,19 @@ impl Builder {
 
     /// Adds a matrix product, written to `to`.
     pub fn matmul(&mut self, product: Product, to: Slot) {
-        let (isa, elem) = (self.program.isa, self.reads_factors(&product));
+        let elem = self.reads_factors(&product);
         assert!(to != product.left.slot && to != product.right.slot, "a product overwrites a factor");
         self.writes(to, elem, product_of(&[product.batch, product.rows, product.columns]));
-        self.push_product(
-            elem,
-            product,
-            Route::plan(isa, elem, &product, None, self.samples(&product, &[])),
-            Sink::Buffer(to),
-        );
+        self.push_product(elem, product, self.route(elem, &product, None), Sink::Buffer(to));
     }
 
     /// Adds one matrix product that is never stored: a map over `[1, rows, columns]` reads each
     /// block of it as [`Source::Product`].
     pub fn matmul_then_map(&mut self, product: Product, code: &[Instruction]) {
-        let (isa, elem) = (self.program.isa, self.reads_factors(&product));
+        let elem = self.reads_factors(&product);
         assert_eq!(product.batch, 1, "only a single product takes a map");
         product_of(&[product.rows, product.columns]);
-        let route = Route::plan(
-            isa,
-            elem,
-            &product,
-            Some(code.iter().map(Instruction::cost).sum()),
-            self.samples(&product, code),
-        );
+        let route = self.route(elem, &product, Some(code));
         let (rows, factors) = (route.finished_rows(), [product.left.slot, product.right.slot]);
         let sink = if route.columns.parts == 1 && !code.iter().any(Instruction::follows_rows) {
             Sink::FlatMap(self.checked_map(
@@ -224,6 +213,20 @@ impl Builder {
             Sink::Map(self.checked_map(elem, [Split::whole(1), rows, route.columns], code, &factors))
         };
         self.push_product(elem, product, route, sink);
+    }
+
+    fn route(&self, elem: Elem, product: &Product, code: Option<&[Instruction]>) -> Route {
+        let map_cost = code.map(|code| code.iter().map(Instruction::cost).sum());
+        let fed = [product.left, product.right]
+            .map(|factor| matches!(self.program.slots[factor.slot.index()].home, Home::Input));
+        Route::plan(
+            self.program.isa,
+            elem,
+            product,
+            map_cost,
+            self.samples(product, code.unwrap_or_default()),
+            fed,
+        )
     }
 
     /// State is what a layer learns, so the samples are the one dimension that it lacks.

@@ -5,6 +5,7 @@ use crate::{Elem, Number};
 #[derive(Clone, Copy)]
 pub(crate) struct Frame<'a> {
     starts: &'a [*mut u8],
+    strides: &'a [usize],
     slots: &'a [Declared],
 }
 
@@ -13,14 +14,20 @@ unsafe impl Sync for Frame<'_> {}
 
 impl<'a> Frame<'a> {
     #[inline(always)]
-    pub(super) fn new(starts: &'a [*mut u8], slots: &'a [Declared]) -> Self {
-        Self { starts, slots }
+    pub(super) fn new(starts: &'a [*mut u8], strides: &'a [usize], slots: &'a [Declared]) -> Self {
+        Self { starts, strides, slots }
     }
 
     #[inline(always)]
     pub(crate) fn start<T>(self, slot: Slot) -> *mut T {
         // SAFETY: the builder has looked up every slot that a step names, so it is in the table.
         unsafe { self.starts.get_unchecked(slot.index()) }.cast()
+    }
+
+    /// How many bytes further on the next run will probably find this buffer, or 0.
+    #[inline(always)]
+    pub(crate) fn stride(self, slot: Slot) -> usize {
+        self.strides[slot.index()]
     }
 
     #[inline(always)]

@@ -1,9 +1,10 @@
-//! A checked list of kernels over numbered buffers, and the memory that runs it.
+//! A checked list of kernels over numbered buffers.
 
 mod arena;
 mod builder;
 mod frame;
 mod routine;
+mod workspace;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -12,12 +13,12 @@ pub use builder::Builder;
 pub(crate) use builder::product_of;
 pub(crate) use frame::Frame;
 pub use routine::{HostFn, Routine};
+pub(crate) use workspace::SMALL_BATCH_BYTES;
+pub use workspace::Workspace;
 
 use crate::buffer::prefer_huge_pages;
 use crate::map::Map;
 use crate::matmul::MatMul;
-use crate::pace::Pace;
-use crate::team::Team;
 use crate::{Buffer, Elem, Isa, OutOfMemory, Slice, SliceMut, Threads};
 
 /// One of a program's buffers.
@@ -104,75 +105,6 @@ pub struct Program {
     has_shared_steps: bool,
 }
 
-/// The temporaries and helper threads of one caller. It serves any program, one at a time.
-#[derive(Default)]
-pub struct Workspace {
-    arena: Buffer,
-    /// The start of each buffer of the program that ran last.
-    starts: Vec<*mut u8>,
-    program: Option<u64>,
-    team: Team,
-    threads: Threads,
-    /// For the last few programs that have shared steps.
-    paces: [(Option<u64>, Pace); 4],
-}
-
-// SAFETY: the pointers are followed only inside `Program::run`, which holds the workspace exclusively,
-// keeps the program's constants alive, and has just renewed every pointer into its arguments.
-unsafe impl Send for Workspace {}
-// SAFETY: `&Workspace` gives no access to them.
-unsafe impl Sync for Workspace {}
-
-impl Workspace {
-    /// An empty workspace, which grows to the largest program that it serves.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Which threads its runs may use.
-    pub fn threads(&self) -> Threads {
-        self.threads
-    }
-
-    /// Chooses which threads its runs may use.
-    pub fn set_threads(&mut self, threads: Threads) {
-        self.threads = threads;
-    }
-
-    #[cold]
-    fn adopt(&mut self, program: &Program) -> Result<(), OutOfMemory> {
-        self.program = None;
-        if self.arena.len() * 4 < program.arena_bytes {
-            self.arena = Buffer::default();
-            self.arena = Buffer::zeros(Elem::I32, program.arena_bytes.div_ceil(4))?;
-        }
-        self.starts.clear();
-        self.starts.extend(program.slots.iter().map(|slot| match &slot.home {
-            Home::Constant(buffer) => buffer.start(),
-            Home::Arena(offset) => self.arena.start().wrapping_add(*offset),
-            Home::Nowhere | Home::Input | Home::Output | Home::State => std::ptr::null_mut(),
-        }));
-        if program.has_shared_steps {
-            let known = self.paces.iter().position(|(id, _)| *id == Some(program.id));
-            self.paces[..=known.unwrap_or(3)].rotate_right(1);
-            if known.is_none() {
-                self.paces[0] = (Some(program.id), Pace::default());
-            }
-        }
-        self.program = Some(program.id);
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn bind(&mut self, binding: &Binding, (elem, start, len): (Elem, *const u8, usize)) {
-        assert!(
-            elem == binding.elem && len == binding.len,
-            "a buffer differs from what the program declared"
-        );
-        self.starts[binding.slot.index()] = start.cast_mut();
-    }
-}
-
 impl Program {
     /// Runs every step. Once the workspace has served this program, that allocates nothing.
     ///
@@ -221,7 +153,7 @@ impl Program {
             "wrong number of buffers"
         );
         for (binding, input) in self.inputs.iter().zip(inputs) {
-            workspace.bind(binding, input.parts());
+            workspace.bind_input(binding, *input);
         }
         for (binding, output) in self.outputs.iter().zip(outputs) {
             let (elem, start, len) = output.parts();
@@ -239,7 +171,8 @@ impl Program {
         workspace.team.threads =
             if began.is_some() { workspace.paces[0].1.threads() } else { Threads::Caller };
         let unoptimized_since = cfg!(unoptimized).then(Instant::now);
-        let (frame, team) = (Frame::new(&workspace.starts, &self.slots), &mut workspace.team);
+        let (frame, team) =
+            (Frame::new(&workspace.starts, &workspace.strides, &self.slots), &mut workspace.team);
         for (index, step) in self.steps.iter().enumerate() {
             // SAFETY: each slot now points to memory of its declared type and length, which is
             // exclusive if the slot is writable, and the builder has checked each step against that.

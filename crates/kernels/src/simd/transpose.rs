@@ -1,8 +1,10 @@
 //! Transposition of a matrix, a square of vectors at a time.
 
+use std::hint::black_box;
+
 use fearless_simd::prelude::*;
 
-use super::{Lane, Tail, lanes, load_tail, splat, store_tail};
+use super::{Lane, Tail, lanes, load, load_tail, splat, store, store_tail};
 
 const MAX_LANES: usize = 16;
 
@@ -44,10 +46,22 @@ pub(crate) unsafe fn transpose<S: Simd, T: Lane>(
                 for column in (0..columns).step_by(lanes) {
                     for row in (band..rows.min(band + BAND)).step_by(lanes) {
                         let tails = [Tail::of::<S, T>(rows - row), Tail::of::<S, T>(columns - column)];
+                        let (from, to) = (
+                            from.wrapping_add(row * from_stride + column),
+                            to.wrapping_add(column * to_stride + row),
+                        );
+                        // Otherwise the compiler keeps a pointer on the stack for each row of a square.
+                        let (from, to) = (
+                            (black_box(from), black_box(from_stride)),
+                            (black_box(to), black_box(to_stride)),
+                        );
                         // SAFETY: the tails keep the square within both matrices.
                         unsafe {
-                            let from = (from.add(row * from_stride + column), from_stride);
-                            square(s, from, (to.add(column * to_stride + row), to_stride), tails);
+                            if rows - row >= lanes && columns - column >= lanes {
+                                square::<S, T, true>(s, from, to, tails);
+                            } else {
+                                square::<S, T, false>(s, from, to, tails);
+                            }
                         }
                     }
                 }
@@ -57,9 +71,9 @@ pub(crate) unsafe fn transpose<S: Simd, T: Lane>(
 }
 
 /// # Safety
-/// As for `transpose`, with the tails giving the rows and columns.
+/// As for `transpose`, with the tails giving the rows and columns, which are all lanes if `WHOLE`.
 #[inline(always)]
-unsafe fn square<S: Simd, T: Lane>(
+unsafe fn square<S: Simd, T: Lane, const WHOLE: bool>(
     s: S,
     from: (*const T, usize),
     to: (*mut T, usize),
@@ -68,8 +82,13 @@ unsafe fn square<S: Simd, T: Lane>(
     let lanes = lanes::<S, T>();
     let mut vectors = [splat(s, T::ZERO); MAX_LANES];
     for row in 0..lanes {
-        // SAFETY: rows past the last repeat it; their lanes are never stored.
-        vectors[row] = unsafe { load_tail(s, from.0.add(row.min(rows.count() - 1) * from.1), columns) };
+        if WHOLE || row < rows.count() {
+            // SAFETY: this row of `from` exists, and has `columns` elements.
+            vectors[row] = unsafe {
+                let from = from.0.add(row * from.1);
+                if WHOLE { load(s, from) } else { load_tail(s, from, columns) }
+            };
+        }
     }
     // A perfect shuffle, done log2(lanes) times, is a transposition.
     macro_rules! shuffle {
@@ -82,9 +101,16 @@ unsafe fn square<S: Simd, T: Lane>(
     }
     shuffle!(2 4 8 16);
     for column in 0..lanes {
-        if column < columns.count() {
+        if WHOLE || column < columns.count() {
             // SAFETY: this row of `to` exists, and has `rows` elements.
-            unsafe { store_tail::<S, T>(to.0.add(column * to.1), vectors[column], rows) };
+            unsafe {
+                let to = to.0.add(column * to.1);
+                if WHOLE {
+                    store::<S, T>(to, vectors[column])
+                } else {
+                    store_tail::<S, T>(to, vectors[column], rows)
+                }
+            };
         }
     }
 }

@@ -53,7 +53,7 @@ fn run(
             let mut outputs: Vec<_> = output_lens.iter().map(|&len| Guarded::<T>::new(&vec![77.0; len], side)).collect();
             let from: Vec<_> = inputs.iter_mut().map(|input| T::erase(input.elements())).collect();
             let mut to: Vec<_> = outputs.iter_mut().map(|output| T::erase_mut(output.elements())).collect();
-            program.run(&mut Workspace::new(), &mut [], &from, &mut to).unwrap();
+            program.run(&mut Workspace::default(), &mut [], &from, &mut to).unwrap();
             let widened = |output: &mut Guarded<T>| output.elements().iter().map(|x| x.cast()).collect::<Vec<f64>>();
             outputs.iter_mut().map(widened).collect::<Vec<_>>()
         })

@@ -53,8 +53,7 @@ pub(crate) fn evaluator(isa: Isa) -> Evaluate {
     Arc::new(move |ir, id| {
         let mut result = Buffer::zeros(ir[id].elem, ir[id].len).ok()?;
         let compiled = compile(ir, Roots { outputs: vec![id], ..Roots::default() }, isa, |_| 0);
-        let mut workspace = Workspace::new();
-        workspace.set_threads(Threads::Caller);
+        let mut workspace = Workspace::new(Threads::Caller);
         compiled.program.run(&mut workspace, &mut [], &[], &mut [result.as_mut_slice()]).ok()?;
         Some(result)
     })
