@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use gradflow_kernels::{Instruction, MAX_TEMPS, Slot, Source};
+use gradflow_kernels::{Binary, Instruction, MAX_TEMPS, Slot, Source, Unary};
 use rustc_hash::FxHashMap;
 
 use super::emit::Emitter;
@@ -44,18 +44,25 @@ pub(super) fn code_for(emitter: &mut Emitter<'_>, step: &Step, dims: [usize; 3])
     writer.code
 }
 
-/// An order in which each value is followed, where possible, by one that uses it.
+/// An order in which each value is followed, where possible, by one that uses it. Chains that lead to
+/// the most roots and divisions start first, so that the others run while the divider is busy.
 fn chained(emitter: &Emitter<'_>, step: &Step) -> Vec<Id> {
     let (ir, step_of) = (emitter.ir, &emitter.schedule.step_of);
     let is_member =
         |id: Id| step_of[id.index()] == step_of[step.members[0].index()] && Some(id) != step.product;
     let awaited = |id: Id| ir[id].inputs.iter().filter(|&&input| is_member(input)).count();
     let mut waiting: FxHashMap<Id, usize> = step.members.iter().map(|&id| (id, awaited(id))).collect();
-    let mut ready: BinaryHeap<_> =
-        step.members.iter().filter(|id| waiting[id] == 0).map(|&id| Reverse(id)).collect();
+    let mut slow_ahead = FxHashMap::<Id, usize>::default();
+    for &id in step.members.iter().rev() {
+        let later = emitter.schedule.users[id.index()].iter().filter_map(|usage| slow_ahead.get(&usage.by)).max();
+        let is_slow = matches!(ir[id].kind, Kind::Unary(Unary::Sqrt) | Kind::Binary(Binary::Div));
+        slow_ahead.insert(id, later.unwrap_or(&0) + usize::from(is_slow));
+    }
+    let ranked = |id: Id| (slow_ahead[&id], Reverse(id));
+    let mut ready: BinaryHeap<_> = step.members.iter().filter(|id| waiting[id] == 0).map(|&id| ranked(id)).collect();
 
     let (mut order, mut next) = (Vec::with_capacity(step.members.len()), None);
-    while let Some(id) = next.take().or_else(|| ready.pop().map(|Reverse(id)| id)) {
+    while let Some(id) = next.take().or_else(|| ready.pop().map(|(_, Reverse(id))| id)) {
         order.push(id);
         for user in emitter.schedule.users[id.index()].iter().map(|usage| usage.by) {
             let Some(left) = waiting.get_mut(&user) else { continue };
@@ -65,7 +72,7 @@ fn chained(emitter: &Emitter<'_>, step: &Step) -> Vec<Id> {
                 // A reduction leaves the running value as it is.
                 _ if !ir[user].kind.is_elementwise() => order.push(user),
                 (_, None) => next = Some(user),
-                _ => ready.push(Reverse(user)),
+                _ => ready.push(ranked(user)),
             }
         }
     }
