@@ -67,7 +67,7 @@ pub fn trainable_inputs(y: Expr) -> Result<Vec<Variable>, GraphError> {
     Ok(trainable.filter_map(|node| graph.expr(node.id).as_variable()).collect())
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Branch {
     Training,
     Predicting,
@@ -124,13 +124,11 @@ impl Walk<'_> {
 
     /// The inputs whose values make up a node's value, with their positions.
     fn read_inputs<'a>(&self, node: &'a Node) -> impl Iterator<Item = (usize, NodeId)> + use<'a> {
-        let positions = match (&node.op, self.branch) {
-            (Op::StopGradient, _) => 0..0,
-            (Op::Rewritten, _) if node.inputs[2..].iter().any(|bypassed| self.sources.contains(bypassed)) => {
-                1..2
-            }
-            (Op::IfTraining, Branch::Predicting) => 1..2,
-            (Op::IfTraining | Op::Rewritten | Op::After | Op::Assert(_), _) => 0..1,
+        let training = self.branch == Branch::Training;
+        let positions = match node.op {
+            _ if let Some(at) = node.chosen_input(training, |id| self.sources.contains(id)) => at..at + 1,
+            Op::StopGradient => 0..0,
+            Op::After | Op::Assert(_) => 0..1,
             _ => 0..node.inputs.len(),
         };
         positions.filter(|&at| node.op.role(at) == Role::Value).map(|at| (at, node.inputs[at]))

@@ -11,8 +11,7 @@ use gradflow_graph::{
 pub(crate) fn rule(graph: &Graph, op: &Op, inputs: &[Expr], at: usize, y: Expr, g: Expr) -> Option<Expr> {
     let x = inputs[at];
     Some(match (op, at) {
-        (Op::Identity | Op::SameShape | Op::Assert(_) | Op::After, 0)
-        | (Op::Rewritten | Op::IfTraining, _) => g,
+        (Op::Identity | Op::SameShape | Op::Assert(_) | Op::After | Op::Rewritten | Op::IfTraining, _) => g,
         (Op::Unary(op), _) => unary(*op, x, y, g)?,
         (Op::Binary(op), _) => unbroadcast(binary(*op, inputs[0], inputs[1], at, y, g)?, x),
         (Op::Select, 1) => unbroadcast(inputs[0].select(g, 0), x),
@@ -37,6 +36,7 @@ pub(crate) fn rule(graph: &Graph, op: &Op, inputs: &[Expr], at: usize, y: Expr, 
         }
         (&Op::Pool(pooling, window), 0) => g.primitive(Op::Unpool(pooling, window), &[inputs[1]]),
         (&Op::Unpool(pooling, window), 0) => g.primitive(Op::Pool(pooling, window), &[inputs[1]]),
+        (Op::Pool(..) | Op::Unpool(..), _) => return None,
         (&Op::Pad { axis, before, after }, _) => {
             let end = (after > 0).then_some(-(after as isize));
             g.primitive(Op::Slice(Span { axis, start: before as isize, end }), &[])
@@ -68,7 +68,10 @@ pub(crate) fn rule(graph: &Graph, op: &Op, inputs: &[Expr], at: usize, y: Expr, 
                 format!("has no gradient for input {at}; write one, or use `stop_gradient`"),
             ),
         },
-        _ => return None,
+        // Listed one by one, so that a new op does not compile until it has a rule.
+        (Op::Placeholder | Op::Variable { .. } | Op::Constant(_) | Op::Random { .. } | Op::Invalid(_), _)
+        | (Op::StopGradient | Op::ArgMax(_) | Op::OneHot | Op::Dims | Op::Count(_), _)
+        | (Op::AssignRows | Op::Step, _) => return None,
     })
 }
 

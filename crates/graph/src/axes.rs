@@ -1,5 +1,7 @@
 use smallvec::SmallVec;
 
+use crate::wire::{Parsed, Reader, Wire};
+
 /// The position of `axis` among `rank` dimensions, where -1 is the last.
 pub fn resolve_axis(axis: isize, rank: usize) -> Result<usize, String> {
     let position = if axis < 0 { rank.checked_add_signed(axis) } else { Some(axis.unsigned_abs()) };
@@ -72,5 +74,15 @@ impl<const COUNT: usize> From<[isize; COUNT]> for Axes {
 impl From<isize> for Axes {
     fn from(axis: isize) -> Self {
         [axis].into()
+    }
+}
+
+impl Wire for Axes {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.listed().map(<[_]>::to_vec).put(out);
+    }
+
+    fn take(reader: &mut Reader<'_>) -> Parsed<Self> {
+        Ok(reader.take::<Option<Vec<isize>>>()?.map_or((..).into(), |listed| listed[..].into()))
     }
 }

@@ -20,7 +20,6 @@
 
 mod axes;
 mod context;
-mod custom;
 mod dot;
 mod error;
 mod expr;
@@ -29,22 +28,24 @@ mod infer;
 mod node;
 mod op;
 mod ops;
-mod variable;
+mod settings;
 mod window;
+// For gradflow-runtime, which reads and writes model files.
+#[doc(hidden)]
+pub mod wire;
 
 pub use axes::{Axes, keep, resolve_axis};
 pub use context::{composite, without_place};
-pub use custom::{BoxError, CustomOp};
 pub use error::{GraphError, Place};
 pub use expr::{Expr, Feed, Operand};
 pub use gradflow_tensor::{DType, Element, Shape, Tensor, TensorError, Values, shape, tensor};
 pub use gradflow_tensor::{Dims, debug_as_display, element_count, ndarray, with_dtype};
 pub use graph::Graph;
 pub use node::{Node, NodeId, TensorType};
-pub use op::{
-    AssignMode, BinaryOp, ConvInput, Direction, Distribution, Indexing, Op, Padding, Permutation, Pooling,
-    Reduction, Role, Span, Target, UnaryOp,
+pub use op::{Op, Role};
+pub use ops::{BoxError, CustomOp, Mode, Variable};
+pub use settings::{
+    AssignMode, BinaryOp, ConvInput, Direction, Distribution, Indexing, Padding, Permutation, Pooling,
+    Reduction, Span, Target, UnaryOp,
 };
-pub use ops::Mode;
-pub use variable::Variable;
 pub use window::{Placement, Sides, Sliding, Window};

@@ -63,6 +63,22 @@ impl Node {
         }
     }
 
+    /// The name it was given, if any, by which [`Graph::find`](crate::Graph::find) finds it.
+    pub fn given_name(&self) -> Option<&str> {
+        self.given_name.as_deref()
+    }
+
+    /// If its op stands for just one of its inputs, the position of that one.
+    ///
+    /// `is_cut` tells the nodes that must not be bypassed: those that are fed, or that a gradient is for.
+    pub fn chosen_input(&self, training: bool, is_cut: impl Fn(&NodeId) -> bool) -> Option<usize> {
+        match self.op {
+            Op::IfTraining => Some(usize::from(!training)),
+            Op::Rewritten => Some(usize::from(self.inputs[2..].iter().any(is_cut))),
+            _ => None,
+        }
+    }
+
     /// The op as the user called it: the composite that this node belongs to, or its own op.
     pub fn called(&self) -> &str {
         self.part_of.unwrap_or(self.op.name())

@@ -3,6 +3,7 @@
 use gradflow_tensor::Shape;
 
 use crate::Padding;
+use crate::wire::wire_by_field;
 
 /// The largest stride, dilation or side of a window.
 const LIMIT: usize = 4096;
@@ -44,6 +45,8 @@ pub struct Sliding {
     /// What happens at the edges.
     pub padding: Padding,
 }
+
+wire_by_field!(Sliding { stride, dilation, padding });
 
 /// Where the windows lie along one axis.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -107,7 +110,7 @@ impl Sliding {
         }
     }
 
-    /// The shape of what comes of `images`, with their channels or, given `filters`, with those.
+    /// The sizes of `images`, with a pixel for each window.
     fn output(self, images: &Shape, taps: [Option<usize>; 2]) -> Result<[Option<usize>; 4], String> {
         let mut sizes = of_rank_four(images, "the images must be [batch, height, width, channels]")?;
         for axis in 0..2 {
@@ -157,6 +160,8 @@ pub struct Window {
     /// What happens at the edges. Padding never counts in a maximum or a mean.
     pub padding: Padding,
 }
+
+wire_by_field!(Window { size, stride, padding });
 
 impl<Size: Into<Sides>> From<Size> for Window {
     fn from(size: Size) -> Self {

@@ -1,6 +1,9 @@
 //! Ops that decide what runs.
 
-use crate::{Expr, Graph, Op, Operand, composite};
+use gradflow_tensor::{DType, Shape};
+
+use crate::infer::{Inferred, boolean, same_as, same_dtype};
+use crate::{Expr, Graph, Op, Operand, TensorType, composite};
 
 /// Whether a call, or one use of a layer, behaves as in training or as in prediction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -63,5 +66,24 @@ impl Expr {
     #[track_caller]
     pub fn assert(self, condition: Self, message: impl Into<String>) -> Self {
         composite("assert", || self.primitive(Op::Assert(message.into()), &[condition]))
+    }
+}
+
+pub(super) fn infer(op: &Op, inputs: &[&TensorType]) -> Inferred {
+    Ok(Some(match (op, inputs) {
+        (Op::After, &[x, ..]) | (Op::Rewritten, &[x, _, ..]) => same_as(x),
+        (Op::Assert(_), &[x, condition]) => boolean(condition).map(|_| same_as(x))?,
+        (Op::IfTraining, &[a, b]) => (same_dtype(a, b)?, in_common(&a.shape, &b.shape)),
+        (Op::Step, _) => (DType::Bool, Shape::scalar()),
+        _ => return Ok(None),
+    }))
+}
+
+fn in_common(a: &Shape, b: &Shape) -> Shape {
+    match (a.dims(), b.dims()) {
+        (Some(a), Some(b)) if a.len() == b.len() => {
+            a.iter().zip(b).map(|(a, b)| a.filter(|_| a == b)).collect()
+        }
+        _ => Shape::unknown(),
     }
 }

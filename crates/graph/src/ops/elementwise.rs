@@ -1,8 +1,9 @@
 //! Ops that treat each element alone. Their operands broadcast.
 
-use gradflow_tensor::{DType, Element};
+use gradflow_tensor::{DType, Element, Shape};
 
-use crate::{BinaryOp, Expr, Op, Operand, UnaryOp, composite};
+use crate::infer::{Checked, Inferred, boolean, float, number, same_as, same_dtype};
+use crate::{BinaryOp, Expr, Op, Operand, TensorType, UnaryOp, composite};
 
 macro_rules! unary {
     ($($(#[$doc:meta])* $method:ident $op:ident;)*) => {$(
@@ -163,4 +164,36 @@ impl Expr {
     pub fn stop_gradient(self) -> Self {
         self.primitive(Op::StopGradient, &[])
     }
+}
+
+pub(super) fn infer(op: &Op, inputs: &[&TensorType]) -> Inferred {
+    Ok(Some(match (op, inputs) {
+        (Op::Identity | Op::StopGradient, &[x]) => same_as(x),
+        (Op::Unary(UnaryOp::Neg | UnaryOp::Abs | UnaryOp::Relu), &[x]) => (number(x)?, x.shape.clone()),
+        (Op::Unary(_), &[x]) => (float(x)?, x.shape.clone()),
+        (Op::Binary(op), &[left, right]) => {
+            (combined(*op, left, right)?, broadcast(&left.shape, &right.shape)?)
+        }
+        (Op::Select, &[condition, a, b]) => {
+            boolean(condition)?;
+            (same_dtype(a, b)?, broadcast(&condition.shape, &broadcast(&a.shape, &b.shape)?)?)
+        }
+        (Op::Cast(dtype), &[x]) => (*dtype, x.shape.clone()),
+        _ => return Ok(None),
+    }))
+}
+
+fn combined(op: BinaryOp, left: &TensorType, right: &TensorType) -> Checked<DType> {
+    let dtype = same_dtype(left, right)?;
+    match op {
+        BinaryOp::Equal | BinaryOp::NotEqual | BinaryOp::Less | BinaryOp::LessEqual => Ok(DType::Bool),
+        BinaryOp::Maximum | BinaryOp::Minimum => Ok(dtype),
+        BinaryOp::Div | BinaryOp::Pow => float(left),
+        _ => number(left),
+    }
+}
+
+fn broadcast(a: &Shape, b: &Shape) -> Checked<Shape> {
+    a.broadcast(b)
+        .map_err(|error| format!("{error}; check the sizes, or line the axes up with `expand_dims`"))
 }

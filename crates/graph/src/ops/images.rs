@@ -1,7 +1,10 @@
 //! Convolution and pooling, over images of shape `[batch, height, width, channels]` or sequences of
 //! shape `[batch, length, channels]`.
 
-use crate::{Expr, Op, Operand, Pooling, Sliding, Window, composite};
+use gradflow_tensor::{DType, Shape};
+
+use crate::infer::{Checked, Inferred, float, merge, same_dtype};
+use crate::{Expr, Op, Operand, Pooling, Sliding, TensorType, Window, composite};
 
 impl Expr {
     /// Slides filters of shape `[height, width, input channels, output channels]` over the images.
@@ -76,4 +79,27 @@ impl Expr {
             )),
         })
     }
+}
+
+pub(super) fn infer(op: &Op, inputs: &[&TensorType]) -> Inferred {
+    Ok(Some(match (op, inputs) {
+        (&Op::Conv(sliding), &[images, filters]) => convolved(sliding, images, filters)?,
+        (&Op::ConvGradient(of, sliding), &[images, filters, gradient]) => {
+            let (dtype, shape) = convolved(sliding, images, filters)?;
+            merge(&shape, &gradient.shape)?;
+            (same_dtype(&TensorType { dtype, shape }, gradient)?, inputs[of.position()].shape.clone())
+        }
+        (Op::Pool(_, window), &[x, guide]) => {
+            (float(x).and(same_dtype(x, guide))?, window.pooled(&merge(&x.shape, &guide.shape)?)?)
+        }
+        (Op::Unpool(_, window), &[pooled, guide]) => {
+            merge(&pooled.shape, &window.pooled(&guide.shape)?)?;
+            (float(pooled).and(same_dtype(pooled, guide))?, guide.shape.clone())
+        }
+        _ => return Ok(None),
+    }))
+}
+
+fn convolved(sliding: Sliding, images: &TensorType, filters: &TensorType) -> Checked<(DType, Shape)> {
+    Ok((float(images).and(same_dtype(images, filters))?, sliding.convolved(&images.shape, &filters.shape)?))
 }

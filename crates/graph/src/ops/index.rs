@@ -1,8 +1,12 @@
 //! Ops that take integer indices. An index out of range fails the call, naming it and its row.
 
-use gradflow_tensor::{DType, Element};
+use gradflow_tensor::{DType, Element, Shape};
 
-use crate::{Expr, Indexing, Op, Operand};
+use crate::infer::{
+    Checked, Inferred, agree_beside, along, integer, merge, number, same_as, same_dtype, size_along,
+    with_size,
+};
+use crate::{Expr, Indexing, Op, Operand, TensorType};
 
 impl Expr {
     /// A literal as an i64 constant of this expression's graph; an expression as it is.
@@ -119,4 +123,66 @@ impl Expr {
     pub fn one_hot_like(self, scores: Self) -> Self {
         self.primitive(Op::OneHot, &[scores])
     }
+}
+
+pub(super) fn infer(op: &Op, inputs: &[&TensorType]) -> Inferred {
+    Ok(Some(match (op, inputs) {
+        (&Op::Gather(axis, indexing), &[x, indices]) => (x.dtype, gathered(x, indices, axis, indexing)?),
+        (&Op::ScatterAdd(axis, indexing), &[base, indices, updates]) => {
+            merge(&updates.shape, &gathered(base, indices, axis, indexing)?)?;
+            (number(base).and(same_dtype(base, updates))?, base.shape.clone())
+        }
+        (Op::SumDuplicates, &[indices, rows]) => {
+            integer(indices)?;
+            if let (Some(listed), Some(sizes)) = (indices.shape.dims(), rows.shape.dims()) {
+                merge(&indices.shape, &sizes.iter().copied().take(listed.len()).collect())?;
+            }
+            (number(rows)?, rows.shape.clone())
+        }
+        (Op::OneHot, &[labels, like]) => {
+            let rows = along(&like.shape, -1, |sizes, _| {
+                sizes.pop();
+                Ok(())
+            })?;
+            rows.merge(&labels.shape).map_err(|_| misshapen_labels(&labels.shape, &like.shape, &rows))?;
+            integer(labels).map(|_| same_as(like))?
+        }
+        _ => return Ok(None),
+    }))
+}
+
+pub(super) fn gathered(
+    x: &TensorType,
+    indices: &TensorType,
+    axis: isize,
+    indexing: Indexing,
+) -> Checked<Shape> {
+    integer(indices)?;
+    match (indexing, indices.shape.dims()) {
+        (Indexing::Elements, Some(listed)) if x.shape.rank().is_some_and(|rank| rank != listed.len()) => {
+            Err(format!(
+                "the indices {} need the rank of {}; `pick` takes one index for each row",
+                indices.shape, x.shape
+            ))
+        }
+        (Indexing::Elements, _) => {
+            with_size(&agree_beside(axis, &x.shape, &indices.shape)?, axis, size_along(&indices.shape, axis))
+        }
+        (Indexing::Slices, None) => Ok(Shape::unknown()),
+        (Indexing::Slices, Some(listed)) => along(&x.shape, axis, |sizes, axis| {
+            sizes.splice(axis..=axis, listed.iter().copied());
+            Ok(())
+        }),
+    }
+}
+
+fn misshapen_labels(labels: &Shape, scores: &Shape, rows: &Shape) -> String {
+    let advice = match labels.last() {
+        Some(1) if labels.rank() == scores.rank() => "remove their last axis with `.squeeze(-1)`",
+        _ if labels.rank() == scores.rank() => {
+            "one-hot rows take a loss without `sparse_` in its name, or `.argmax(-1)`"
+        }
+        _ => "give one class number for each row",
+    };
+    format!("the labels are {labels}, but scores of {scores} need {rows}; {advice}")
 }

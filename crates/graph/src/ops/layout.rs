@@ -1,95 +1,15 @@
-//! Ops that read shapes or rearrange elements.
+//! Ops that rearrange, cut or join elements.
 
 use std::ops::{Bound, RangeBounds};
 
-use gradflow_tensor::Shape;
+use gradflow_tensor::{DType, Shape};
 
-use crate::{Axes, Expr, Graph, Op, Permutation, Span, Target, composite};
+use crate::infer::{
+    Checked, Inferred, agree_beside, along, edited, merge, same_dtype, size_along, with_size,
+};
+use crate::{Expr, Graph, Op, Permutation, Span, TensorType, composite};
 
 impl Expr {
-    /// The run-time sizes of all dimensions, as an i64 vector.
-    #[track_caller]
-    pub fn dims(self) -> Self {
-        self.primitive(Op::Dims, &[])
-    }
-
-    /// The run-time size of one axis, or the product for several, as an i64 scalar.
-    #[track_caller]
-    pub fn count(self, axes: impl Into<Axes>) -> Self {
-        self.primitive(Op::Count(axes.into()), &[])
-    }
-
-    /// The same elements under other sizes, of which one may be -1 for "the rest".
-    #[track_caller]
-    pub fn reshape(self, sizes: impl AsRef<[i64]>) -> Self {
-        self.primitive(Op::Reshape(Target::Sizes(sizes.as_ref().into())), &[])
-    }
-
-    /// [`reshape`](Self::reshape) to the run-time shape of `like`.
-    #[track_caller]
-    pub fn reshape_like(self, like: Self) -> Self {
-        self.primitive(Op::Reshape(Target::Like), &[like])
-    }
-
-    /// [`reshape`](Self::reshape) to sizes computed from [`dims`](Self::dims), [`count`](Self::count)
-    /// and constants.
-    #[track_caller]
-    pub fn reshape_to(self, sizes: Self) -> Self {
-        self.primitive(Op::Reshape(Target::Computed), &[sizes])
-    }
-
-    /// Joins all dimensions after the first, whose sizes must be known.
-    #[track_caller]
-    pub fn flatten(self) -> Self {
-        self.compose("flatten", |_, node| {
-            let shape = &node.output.shape;
-            let inner = shape.dims().and_then(|sizes| sizes.get(1..));
-            let width = inner
-                .and_then(|sizes| sizes.iter().try_fold(1i64, |all, &size| all.checked_mul(size? as i64)));
-            Ok(self
-                .reshape([-1, width.ok_or(format!("the sizes after the first must be known, not {shape}"))?]))
-        })
-    }
-
-    /// Repeats the elements to fill a known shape.
-    #[track_caller]
-    pub fn broadcast(self, shape: impl Into<Shape>) -> Self {
-        let shape = shape.into();
-        self.compose("broadcast", |_, _| {
-            let sizes =
-                shape.known().ok_or(format!("{shape} has unknown sizes; use a method ending in `_like`"))?;
-            Ok(self.primitive(
-                Op::Broadcast(Target::Sizes(sizes.iter().map(|&size| size as i64).collect())),
-                &[],
-            ))
-        })
-    }
-
-    /// [`broadcast`](Self::broadcast) to the run-time shape of `like`.
-    #[track_caller]
-    pub fn broadcast_like(self, like: Self) -> Self {
-        self.primitive(Op::Broadcast(Target::Like), &[like])
-    }
-
-    /// [`broadcast`](Self::broadcast) to sizes computed from [`dims`](Self::dims), [`count`](Self::count)
-    /// and constants.
-    #[track_caller]
-    pub fn broadcast_to(self, sizes: Self) -> Self {
-        self.primitive(Op::Broadcast(Target::Computed), &[sizes])
-    }
-
-    /// Removes axes of size 1.
-    #[track_caller]
-    pub fn squeeze(self, axes: impl Into<Axes>) -> Self {
-        self.primitive(Op::Squeeze(axes.into()), &[])
-    }
-
-    /// Inserts an axis of size 1, which becomes `axis` of the result.
-    #[track_caller]
-    pub fn expand_dims(self, axis: isize) -> Self {
-        self.primitive(Op::ExpandDims(axis), &[])
-    }
-
     /// Swaps the last two dimensions.
     #[track_caller]
     pub fn t(self) -> Self {
@@ -123,12 +43,6 @@ impl Expr {
     pub fn pad(self, axis: isize, before: usize, after: usize) -> Self {
         self.primitive(Op::Pad { axis, before, after }, &[])
     }
-
-    /// Itself, provided that it has exactly the shape of `like`, with no broadcasting.
-    #[track_caller]
-    pub fn same_shape_as(self, like: Self) -> Self {
-        self.primitive(Op::SameShape, &[like])
-    }
 }
 
 impl Graph {
@@ -143,4 +57,58 @@ impl Graph {
     pub fn stack(&self, parts: impl IntoIterator<Item = impl Into<Expr>>, axis: isize) -> Expr {
         composite("stack", || self.concat(parts.into_iter().map(|part| part.into().expand_dims(axis)), axis))
     }
+}
+
+pub(super) fn infer(op: &Op, inputs: &[&TensorType]) -> Inferred {
+    Ok(Some(match (op, inputs) {
+        (Op::Transpose(permutation), &[x]) => (x.dtype, transposed(&x.shape, permutation)?),
+        (Op::Slice(span), &[x]) => (x.dtype, sliced(&x.shape, *span)?),
+        (Op::Unslice(span), &[x, like]) => {
+            merge(&x.shape, &sliced(&like.shape, *span)?)?;
+            (x.dtype, like.shape.clone())
+        }
+        (&Op::Pad { axis, before, after }, &[x]) => {
+            let padded =
+                size_along(&x.shape, axis).map(|size| size.saturating_add(before).saturating_add(after));
+            (x.dtype, with_size(&x.shape, axis, padded)?)
+        }
+        (Op::Concat(axis), [_, ..]) => joined(inputs, *axis)?,
+        (&Op::Part { axis, index }, [whole, parts @ ..]) if index < parts.len() => {
+            merge(&whole.shape, &joined(parts, axis)?.1)?;
+            (whole.dtype, parts[index].shape.clone())
+        }
+        _ => return Ok(None),
+    }))
+}
+
+fn transposed(shape: &Shape, permutation: &Permutation) -> Checked<Shape> {
+    edited(shape, |sizes| {
+        *sizes = permutation.order(sizes.len())?.iter().map(|&axis| sizes[axis]).collect();
+        Ok(())
+    })
+}
+
+fn sliced(shape: &Shape, span: Span) -> Checked<Shape> {
+    along(shape, span.axis, |sizes, axis| {
+        sizes[axis] = match sizes[axis] {
+            Some(size) => Some(span.range(size)?.len()),
+            None if span.start < 0 && span.end.is_none() => Some(span.start.unsigned_abs()),
+            None => span
+                .end
+                .filter(|&end| (end < 0) == (span.start < 0))
+                .and_then(|end| (end - span.start).try_into().ok()),
+        };
+        Ok(())
+    })
+}
+
+fn joined(parts: &[&TensorType], axis: isize) -> Checked<(DType, Shape)> {
+    let (mut shape, mut total) = (parts[0].shape.clone(), Some(0usize));
+    for part in parts {
+        same_dtype(parts[0], part)?;
+        agree_beside(axis, &parts[0].shape, &part.shape)?;
+        shape = agree_beside(axis, &shape, &part.shape)?;
+        total = total.zip(size_along(&part.shape, axis)).map(|(total, size)| total.saturating_add(size));
+    }
+    Ok((parts[0].dtype, with_size(&shape, axis, total)?))
 }

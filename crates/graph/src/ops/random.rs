@@ -2,7 +2,8 @@
 
 use gradflow_tensor::{Element, Shape};
 
-use crate::{Distribution, Expr, Graph, Op, composite};
+use crate::infer::{Inferred, float};
+use crate::{Distribution, Expr, Graph, Op, TensorType, composite};
 
 /// FNV-1a: keys must not change between releases, which std's hashers do not promise.
 fn stable_hash(text: &str) -> u64 {
@@ -53,4 +54,9 @@ impl Expr {
             (self - (-uniform.log()).log()).argmax(-1)
         })
     }
+}
+
+pub(super) fn infer(op: &Op, inputs: &[&TensorType]) -> Inferred {
+    let (Op::Random { .. }, &[like]) = (op, inputs) else { return Ok(None) };
+    Ok(Some((float(like)?, like.shape.clone())))
 }

@@ -1,6 +1,10 @@
 //! Ops that combine elements along axes.
 
-use crate::{Axes, Direction, Expr, Op, Operand, Reduction, composite, keep};
+use gradflow_tensor::{DType, Shape};
+
+use super::shapes::squeezed;
+use crate::infer::{Checked, Inferred, edited, float, number, stretches_to, with_axis};
+use crate::{Axes, Direction, Expr, Op, Reduction, TensorType, composite, keep};
 
 macro_rules! reductions {
     ($($(#[$doc:meta])* $all:ident, $over:ident: |$x:ident, $axes:ident| $kept:expr;)*) => {$(
@@ -70,9 +74,15 @@ impl Expr {
     /// The position of the smallest element along `axis`, as i64.
     #[track_caller]
     pub fn argmin(self, axis: isize) -> Self {
-        // Negating the smallest integer overflows, but this does not.
-        let is_float = self.dtype().is_ok_and(|dtype| dtype.is_float());
-        composite("argmin", || if is_float { -self } else { -1 - self }.argmax(axis))
+        self.compose("argmin", |_, node| {
+            let reversed = match node.output.dtype {
+                DType::F32 | DType::F64 => -self,
+                // Negating the smallest integer overflows, but this does not.
+                DType::I32 | DType::I64 => -1 - self,
+                DType::Bool => !self,
+            };
+            Ok(reversed.argmax(axis))
+        })
     }
 
     /// Running sums along `axis`.
@@ -110,10 +120,32 @@ impl Expr {
     pub fn log_softmax_over(self, axis: isize) -> Self {
         self.primitive(Op::LogSoftmax(axis), &[])
     }
+}
 
-    /// The matrix product over the last two dimensions. Those before them broadcast.
-    #[track_caller]
-    pub fn matmul(self, other: impl Operand) -> Self {
-        self.primitive(Op::MatMul, &[self.operand(other)])
-    }
+pub(super) fn infer(op: &Op, inputs: &[&TensorType]) -> Inferred {
+    Ok(Some(match (op, inputs) {
+        (Op::Reduce(reduction, axes), &[x]) => (number(x)?, reduced(&x.shape, *reduction, axes)?),
+        (Op::SumLike, &[x, like]) => {
+            stretches_to(&like.shape, &x.shape)?;
+            (number(x)?, like.shape.clone())
+        }
+        (Op::ArgMax(axis), &[x]) => {
+            let axes = Axes::from(*axis);
+            (DType::I64, squeezed(&reduced(&x.shape, Reduction::Max, &axes)?, &axes)?)
+        }
+        (Op::CumSum(axis, _), &[x]) => (number(x)?, with_axis(&x.shape, *axis)?),
+        (Op::Softmax(axis) | Op::LogSoftmax(axis), &[x]) => (float(x)?, with_axis(&x.shape, *axis)?),
+        _ => return Ok(None),
+    }))
+}
+
+fn reduced(shape: &Shape, reduction: Reduction, axes: &Axes) -> Checked<Shape> {
+    edited(shape, |sizes| {
+        for (is_reduced, size) in axes.mask(sizes.len())?.into_iter().zip(sizes) {
+            if is_reduced && size.replace(1) == Some(0) && reduction != Reduction::Sum {
+                return Err("an empty axis has no largest or smallest element".into());
+            }
+        }
+        Ok(())
+    })
 }

@@ -2,7 +2,8 @@
 
 use gradflow_tensor::{DType, Element, Shape, Tensor, Values};
 
-use crate::{Expr, Graph, Op, Operand, Target, composite};
+use crate::infer::Inferred;
+use crate::{Expr, Graph, Op, Operand, Target, TensorType, composite};
 
 impl Graph {
     /// A fixed value, converted to `T`.
@@ -71,4 +72,9 @@ impl Expr {
     pub fn ones_like(self) -> Self {
         self.full_like(1)
     }
+}
+
+pub(super) fn infer(op: &Op, inputs: &[&TensorType]) -> Inferred {
+    let (Op::Constant(value), []) = (op, inputs) else { return Ok(None) };
+    Ok(Some((value.dtype(), value.shape())))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gradflow_graph::{Expr, Graph, Node, Op, TensorType, without_place};
+use gradflow_graph::{Expr, Graph, Op, TensorType, without_place};
 
 use super::{Model, Ports, Predictor};
 
@@ -48,9 +48,4 @@ impl Builder {
         let nodes = graph.nodes().split_off(inputs.all().len());
         Ok(Model { inputs, outputs, nodes, attachments: BTreeMap::new(), predictor: Predictor::new(&graph) })
     }
-}
-
-/// The name that a node was given, as opposed to one made up from its op.
-pub(super) fn given_name(graph: &Graph, node: &Node) -> Option<String> {
-    Some(node.name()).filter(|name| graph.find(name) == Some(graph.expr(node.id)))
 }

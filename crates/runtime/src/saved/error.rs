@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use gradflow_graph::wire::WireError;
 use gradflow_graph::{GraphError, Place};
 
 use super::file::FORMAT;
@@ -64,4 +65,13 @@ pub enum FormatError {
     /// The checksum matches, so whatever wrote the file is at fault.
     #[error("it is malformed: {0}")]
     Malformed(String),
+}
+
+impl From<WireError> for FormatError {
+    fn from(error: WireError) -> Self {
+        match error {
+            WireError::Unknown { what, name } => Self::Unknown { what, name },
+            WireError::Malformed(cause) => Self::Malformed(cause),
+        }
+    }
 }

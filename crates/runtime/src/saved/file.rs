@@ -4,10 +4,10 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use gradflow_graph::wire::{Reader, Wire, put_blob};
 use gradflow_graph::{Expr, TensorType};
 
-use super::builder::{Builder, given_name};
-use super::wire::{Parsed, Reader, Wire, malformed, put_blob};
+use super::builder::Builder;
 use super::{FormatError, Model};
 
 const MAGIC: &[u8] = b"gradflow";
@@ -16,6 +16,12 @@ pub(super) const FORMAT: u32 = 1;
 const LENGTH_AT: usize = MAGIC.len() + size_of::<u32>();
 const HEADER_BYTES: usize = LENGTH_AT + size_of::<u64>();
 const CHECKSUM_BYTES: usize = size_of::<u32>();
+
+type Parsed<T> = Result<T, FormatError>;
+
+fn malformed(cause: impl Into<String>) -> FormatError {
+    FormatError::Malformed(cause.into())
+}
 
 pub(super) fn encode(model: &Model) -> Vec<u8> {
     let mut out = MAGIC.to_vec();
@@ -65,7 +71,7 @@ fn stated_length(bytes: &[u8]) -> Parsed<u64> {
     match header.take()? {
         0 => Err(FormatError::NotAModel),
         found if found > FORMAT => Err(FormatError::Newer { found }),
-        _ => header.take(),
+        _ => Ok(header.take()?),
     }
 }
 
@@ -80,7 +86,7 @@ fn put_body(model: &Model, out: &mut Vec<u8>) {
     for node in &model.nodes {
         node.op.put(out);
         node.inputs.iter().map(|input| input.index()).collect::<Vec<_>>().put(out);
-        given_name(model.graph(), node).put(out);
+        node.given_name().map(String::from).put(out);
     }
     model.outputs().len().put(out);
     for output in model.outputs() {

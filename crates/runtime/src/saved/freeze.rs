@@ -6,8 +6,8 @@ use std::sync::Arc;
 use gradflow_graph::{Dims, Expr, Graph, Node, NodeId, Op, Role, Target, Tensor};
 use rustc_hash::FxHashMap;
 
-use super::builder::{Builder, given_name};
-use super::{Model, ModelError, ops};
+use super::builder::Builder;
+use super::{Model, ModelError};
 use crate::Session;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,16 +47,15 @@ pub(super) fn freeze(
     let ends = outputs.iter().map(|&(_, output)| Ok(graph.resolve(output)?.id));
     let ends = ends.collect::<Result<Vec<_>, ModelError>>()?;
     for (node, fate) in (Pruner { graph: &graph, inputs: &copies }).needed(&ends)? {
-        let name = given_name(&graph, &node);
         let copy = match fate {
             Fate::Replaced(other) => Ok(copies[&other]),
             Fate::Kept(inputs) => {
                 let inputs: Vec<_> = inputs.iter().map(|input| copies[input]).collect();
-                builder.node(node.op.clone(), &inputs, name.as_deref())
+                builder.node(node.op.clone(), &inputs, node.given_name())
             }
             Fate::Frozen => {
                 let value = session.get(&node.name())?;
-                builder.node(Op::Constant(value), &[], name.as_deref())
+                builder.node(Op::Constant(value), &[], node.given_name())
             }
             Fate::Zeros(dims) => {
                 let sizes = Target::Sizes(dims.iter().map(|&size| size as i64).collect());
@@ -116,15 +115,13 @@ impl Pruner<'_> {
         if let (Need::Shape, Some(dims)) = (need, node.output.shape.known()) {
             return Ok(Fate::Zeros(dims));
         }
+        if let Some(at) = node.chosen_input(false, |id| self.inputs.contains_key(id)) {
+            return Ok(Fate::Replaced(node.inputs[at]));
+        }
         let refuse = |cause| Err(unsaveable(node, cause));
         match &node.op {
             Op::Placeholder => Err(ModelError::UnlistedPlaceholder { name: node.name(), place: node.place }),
             Op::Variable { .. } => Ok(Fate::Frozen),
-            Op::IfTraining => Ok(Fate::Replaced(node.inputs[1])),
-            Op::Rewritten => {
-                let bypasses_an_input = node.inputs[2..].iter().any(|id| self.inputs.contains_key(id));
-                Ok(Fate::Replaced(node.inputs[usize::from(bypasses_an_input)]))
-            }
             Op::After => Ok(match self.checks_among(&node.inputs[1..]) {
                 checks if checks.is_empty() => Fate::Replaced(node.inputs[0]),
                 checks => Fate::Kept([&node.inputs[..1], &checks].concat()),
@@ -142,7 +139,7 @@ impl Pruner<'_> {
                 "a custom op is Rust code, which a file cannot carry; compose it from built-in ops, or make \
                  its result one of the inputs",
             ),
-            op if ops::is_stored(op) => Ok(Fate::Kept(node.inputs.to_vec())),
+            op if Op::STORED.contains(&op.tag()) => Ok(Fate::Kept(node.inputs.to_vec())),
             _ => refuse("its op has no saved form"),
         }
     }

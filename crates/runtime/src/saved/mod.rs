@@ -4,11 +4,9 @@ mod builder;
 mod error;
 mod file;
 mod freeze;
-mod ops;
 mod outputs;
 mod port;
 mod predict;
-mod wire;
 
 use std::collections::BTreeMap;
 use std::fmt;

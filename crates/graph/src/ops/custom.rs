@@ -1,7 +1,11 @@
+//! Ops that users write.
+
+use std::fmt;
 use std::sync::Arc;
 
 use gradflow_tensor::Tensor;
 
+use crate::infer::Inferred;
 use crate::{Expr, Graph, Op, TensorType};
 
 /// Any error. A `&str` or a `String` converts to it.
@@ -52,10 +56,22 @@ pub trait CustomOp: Send + Sync + 'static {
     }
 }
 
+impl fmt::Debug for dyn CustomOp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
 impl Graph {
     /// Applies a user's own op.
     #[track_caller]
     pub fn custom(&self, op: impl CustomOp, inputs: impl IntoIterator<Item = impl Into<Expr>>) -> Expr {
         self.add(Op::Custom(Arc::new(op)), &inputs.into_iter().map(Into::into).collect::<Vec<_>>())
     }
+}
+
+pub(super) fn infer(op: &Op, inputs: &[&TensorType]) -> Inferred {
+    let Op::Custom(op) = op else { return Ok(None) };
+    let output = op.output(&Vec::from_iter(inputs.iter().copied().cloned())).map_err(|e| e.to_string())?;
+    Ok(Some((output.dtype, output.shape)))
 }

@@ -1,44 +1,52 @@
-//! How numbers, text, lists and tensors are laid out in a model file.
+//! How ops, and the numbers, text, lists and tensors in them, are laid out in a model file.
 //!
 //! Reading trusts no count: memory is taken only for bytes that are really there.
 
-use gradflow_graph::{DType, Shape, Tensor, element_count, with_dtype};
+mod derive;
 
-use super::FormatError;
+pub(crate) use derive::{named_enum, tagged_enum, wire_by_field};
+use gradflow_tensor::{DType, Shape, Tensor, element_count, with_dtype};
 
-pub(super) type Parsed<T> = Result<T, FormatError>;
-
-pub(super) fn malformed(cause: impl ToString) -> FormatError {
-    FormatError::Malformed(cause.to_string())
+/// Why bytes are not the value that was asked for.
+#[derive(Debug)]
+pub enum WireError {
+    Unknown { what: &'static str, name: String },
+    Malformed(String),
 }
 
-pub(super) fn unknown(what: &'static str, name: &str) -> FormatError {
+pub(crate) type Parsed<T> = Result<T, WireError>;
+
+fn malformed(cause: impl ToString) -> WireError {
+    WireError::Malformed(cause.to_string())
+}
+
+pub(crate) fn unknown(what: &'static str, name: &str) -> WireError {
     const SHOWN: usize = 64;
-    FormatError::Unknown { what, name: name.chars().take(SHOWN).collect() }
+    WireError::Unknown { what, name: name.chars().take(SHOWN).collect() }
 }
 
 /// The bytes that are not read yet.
-pub(super) struct Reader<'a>(pub(super) &'a [u8]);
+pub struct Reader<'a>(pub &'a [u8]);
 
 impl<'a> Reader<'a> {
     fn bytes(&mut self, count: usize) -> Parsed<&'a [u8]> {
         self.0.split_off(..count).ok_or_else(|| malformed("a field runs past the end"))
     }
 
-    pub(super) fn take<T: Wire>(&mut self) -> Parsed<T> {
+    pub fn take<T: Wire>(&mut self) -> Parsed<T> {
         T::take(self)
     }
 
-    pub(super) fn blob(&mut self) -> Parsed<&'a [u8]> {
+    pub fn blob(&mut self) -> Parsed<&'a [u8]> {
         self.take().and_then(|count| self.bytes(count))
     }
 
-    pub(super) fn text(&mut self) -> Parsed<&'a str> {
+    pub fn text(&mut self) -> Parsed<&'a str> {
         str::from_utf8(self.blob()?).map_err(|_| malformed("a name or message is not UTF-8"))
     }
 
     /// The one of `all` whose name comes next.
-    pub(super) fn one_of<T: Copy, Name: AsRef<str>>(
+    pub(crate) fn one_of<T: Copy, Name: AsRef<str>>(
         &mut self,
         what: &'static str,
         all: &[T],
@@ -49,13 +57,13 @@ impl<'a> Reader<'a> {
     }
 }
 
-pub(super) fn put_blob(bytes: impl AsRef<[u8]>, out: &mut Vec<u8>) {
+pub fn put_blob(bytes: impl AsRef<[u8]>, out: &mut Vec<u8>) {
     bytes.as_ref().len().put(out);
     out.extend_from_slice(bytes.as_ref());
 }
 
 /// A value with a form in the file. That form is never empty, so a list cannot outgrow its bytes.
-pub(super) trait Wire: Sized {
+pub trait Wire: Sized {
     fn put(&self, out: &mut Vec<u8>);
     fn take(reader: &mut Reader<'_>) -> Parsed<Self>;
 }
@@ -140,6 +148,16 @@ impl<T: Wire> Wire for Vec<T> {
             items.push(reader.take()?);
         }
         Ok(items)
+    }
+}
+
+impl Wire for [usize; 2] {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.iter().for_each(|side| side.put(out));
+    }
+
+    fn take(reader: &mut Reader<'_>) -> Parsed<Self> {
+        Ok([reader.take()?, reader.take()?])
     }
 }
 

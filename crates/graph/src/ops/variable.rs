@@ -1,8 +1,12 @@
+//! Variables, and assignments to them.
+
 use std::ops::Deref;
 
-use gradflow_tensor::{DType, Element};
+use gradflow_tensor::{DType, Element, Shape};
 
-use crate::{AssignMode, Expr, Graph, Op, Operand};
+use super::index::gathered;
+use crate::infer::{Inferred, merge, number, same_as, same_dtype, stretches_to};
+use crate::{AssignMode, Expr, Graph, Indexing, Op, Operand, TensorType};
 
 /// State that a session keeps between calls. It reads as an [`Expr`]; `*w` is that expression.
 ///
@@ -129,4 +133,26 @@ impl std::fmt::Display for Variable {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.0.fmt(f)
     }
+}
+
+pub(super) fn infer(op: &Op, inputs: &[&TensorType]) -> Inferred {
+    Ok(Some(match (op, inputs) {
+        (Op::Variable { .. }, &[initial]) => match initial.shape.known() {
+            Some(_) => same_as(initial),
+            None => return Err(format!("the starting value must have a known shape, not {}", initial.shape)),
+        },
+        (Op::Assign(mode), &[variable, value]) => {
+            match mode {
+                AssignMode::Set => merge(&variable.shape, &value.shape)?,
+                _ => number(variable).and(stretches_to(&value.shape, &variable.shape))?,
+            };
+            (same_dtype(variable, value)?, variable.shape.clone())
+        }
+        (Op::AssignRows, &[variable, indices, rows]) => {
+            same_dtype(variable, rows)?;
+            merge(&rows.shape, &gathered(variable, indices, 0, Indexing::Slices)?)?;
+            (DType::Bool, Shape::scalar())
+        }
+        _ => return Ok(None),
+    }))
 }
