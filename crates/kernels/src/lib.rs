@@ -54,7 +54,7 @@ pub use elem::{Elem, Number, Slice, SliceMut};
 pub use index::{Picks, gather_rows};
 pub use isa::{Isa, UnknownIsa};
 pub use map::{Binary, Instruction, MAX_TEMPS, Reduction, Source, Spans, Unary};
-pub use matmul::{Convolution, Factor, Product};
+pub use matmul::{Convolution, Factor, Product, Spread};
 pub use pool::{Flow, Pool};
 pub use program::{Builder, Cause, Failure, HostFn, Program, Routine, Slot, Workspace};
 pub use random::{Draw, mix};

@@ -49,6 +49,11 @@ impl Split {
         start(index)..start(index + 1)
     }
 
+    #[inline]
+    pub(crate) fn all(self) -> impl Iterator<Item = Range<usize>> {
+        (0..self.parts).map(move |index| self.part(index))
+    }
+
     /// The same cuts, of a length whose every step is `factor` long.
     pub(crate) fn times(self, factor: usize) -> Self {
         Self { len: self.len * factor, unit: self.unit * factor, ..self }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 
+use super::blanks::Blanks;
 use super::scratch::Scratch;
 use super::sparse::{self, Right};
 use super::view::{Offsets, Target, View};
@@ -20,17 +21,25 @@ pub struct Convolution {
     /// Each row of the result is the largest over this many windows down and across: a max pool whose
     /// input is never stored. Windows left over at the ends are dropped.
     pub pooled: [usize; 2],
+    /// Promises zeros in this many rows at the top and bottom of each image, and columns at its left and right.
+    pub padding: [[usize; 2]; 2],
 }
 
 /// Offsets into the images. An element is at the sum of one from each list.
 pub(crate) struct Layout {
-    rows: Box<[u32]>,
-    columns: Box<[u32]>,
+    pub(super) rows: Box<[u32]>,
+    pub(super) columns: Box<[u32]>,
+    blanks: Option<Blanks>,
     rivals: Box<[u32]>,
     transposed: bool,
 }
 
 impl Convolution {
+    /// With no pooling, and nothing known of the images.
+    pub fn plain(windows: Windows) -> Self {
+        Self { windows, pooled: [1; 2], padding: [[0; 2]; 2] }
+    }
+
     /// The first window of each pooled group.
     fn leaders(&self) -> Windows {
         let leading = |slide: Slide, pooled: usize| Slide {
@@ -82,6 +91,9 @@ impl Convolution {
             rows,
             columns,
             transposed,
+            blanks: (!transposed && !self.is_pooled())
+                .then(|| Blanks::of(self.windows, self.padding))
+                .flatten(),
             rivals: grid(0, [(1, 0), (self.pooled[0], window_y), (self.pooled[1], window_x)]),
         }
     }
@@ -122,13 +134,14 @@ impl Layout {
             column_stride: 0,
             upcoming: 0,
         };
+        let blanks = self.blanks.as_ref().map(|blanks| blanks.from(rows.start, depth.start));
         let (rows, depth) = (&self.rows[rows], &self.columns[depth]);
         let turned = (a.transposed(), Offsets { rows: depth, columns: rows });
         // SAFETY: by this function's contract.
         if self.transposed && unsafe { skips_zeros(s, turned, b, c, scratch) } {
             return;
         }
-        let offsets = Some(Offsets { rows, columns: depth });
+        let offsets = Some((Offsets { rows, columns: depth }, blanks));
         let other = Target { start: scratch.second_tile(), stride: b.columns };
         let (runs, len) = if c.stride == b.columns { (1, a.rows * b.columns) } else { (a.rows, b.columns) };
         // SAFETY: by this function's contract; `c` is never the second tile.

@@ -3,6 +3,7 @@
 
 use fearless_simd::prelude::*;
 
+use super::blanks::BlockBlanks;
 use super::panels::{Panel, Start, Walk};
 use super::scratch::{LEFT_BYTES, PANEL_BYTES, Scratch};
 use super::transpose_cost;
@@ -28,7 +29,7 @@ pub(super) fn cost(lanes: usize, [rows, depth, columns]: [usize; 3], turns_right
 /// The views must be valid and agree in depth, and `c` must hold their product and overlap neither.
 pub(super) unsafe fn multiply<S: Simd, T: Number>(
     s: S,
-    (a, offsets): (View<T>, Option<Offsets<'_>>),
+    (a, windows): (View<T>, Option<(Offsets<'_>, Option<BlockBlanks<'_>>)>),
     b: View<T>,
     c: Target<T>,
     scratch: Scratch,
@@ -36,7 +37,10 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
     let (lanes, widest) = (lanes::<S, T>(), if has_32_registers::<S>() { 4 } else { 2 });
     let (panel, width) =
         (PANEL_BYTES / size_of::<T>(), b.columns.div_ceil(lanes).min(widest).next_power_of_two() * lanes);
-    let deepest = (panel >> width.trailing_zeros()).min(b.rows);
+    let (offsets, blanks) = (windows.map(|windows| windows.0), windows.and_then(|windows| windows.1));
+    let deepest = (panel >> width.trailing_zeros())
+        .min(blanks.map_or(b.rows, |blanks| blanks.tap_len() / 16 * 16))
+        .min(b.rows);
     // Packing pays once several tiles reuse a panel that would not stay in L1 where it lies.
     let packs_right =
         !b.has_rows_in_line() || (a.rows > 12 && b.row_stride > width && b.rows * b.row_stride > panel);
@@ -60,7 +64,19 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
         walk.run(s, a, b, c, scratch, |panel, [deep, _]| {
             let offsets = offsets
                 .map(|offsets| Offsets { columns: &offsets.columns[deep..][..panel.b.rows], ..offsets });
-            by_width(s, &panel, offsets);
+            let (Some(offsets), Some(blanks)) = (offsets, blanks.filter(|_| T::ELEM.is_float())) else {
+                return by_width(s, &panel, offsets);
+            };
+            let per_row = panel.prefetches_per_row();
+            blanks.runs(a.rows, deep..deep + panel.b.rows, &mut |rows, is_blank| {
+                if is_blank && panel.start == Start::Onward {
+                    return panel.prefetch_beside(rows, per_row);
+                }
+                // A sum of no terms still writes its zeros.
+                let columns = if is_blank { &[] } else { offsets.columns };
+                let offsets = Offsets { rows: &offsets.rows[rows.clone()], columns };
+                panel.with_rows(rows, per_row, |part| by_width(s, &part, Some(offsets)));
+            });
         });
     }
 }
@@ -100,9 +116,9 @@ unsafe fn panel_product<S: Simd, T: Number, const ROWS: usize, const VECTORS: us
             let (Panel { a, b, c, start, .. }, per_row, mut row) = (*panel, panel.prefetches_per_row(), 0);
             macro_rules! tiles {
                 ($($rows:tt)*) => {$(
-                    // Eight rows are better left as 4 + 4 than as 6 + 2.
+                    // Seven or eight rows are better begun with four than left with one or two.
                     while a.rows - row >= $rows
-                        && ($rows != 6 || a.rows - row != 8)
+                        && ($rows != 6 || !matches!(a.rows - row, 7 | 8))
                         && (b.columns == VECTORS * lanes::<S, T>() || !takes_every_register::<S>($rows * VECTORS))
                     {
                         panel.prefetch_beside(row..row + $rows, per_row);

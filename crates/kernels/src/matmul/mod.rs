@@ -4,12 +4,14 @@
 //! dense kernel or, if a factor is mostly zeros, by the sparse one. An attached [`Map`] then
 //! consumes the block while it is in the cache.
 
+mod blanks;
 mod convolution;
 mod dense;
 mod panels;
 mod route;
 mod scratch;
 mod sparse;
+mod spread;
 mod view;
 
 pub use convolution::Convolution;
@@ -18,6 +20,7 @@ use fearless_simd::Simd;
 pub(crate) use route::{Route, Samples};
 use scratch::Scratch;
 use sparse::Right;
+pub use spread::Spread;
 use view::{Target, View};
 
 use crate::isa::dispatch;

@@ -43,6 +43,24 @@ impl<T: Number> Panel<'_, T> {
         }
     }
 
+    /// Calls `visit` with these rows of it, and their share of the prefetching.
+    #[inline(always)]
+    pub(super) fn with_rows(
+        &self,
+        rows: Range<usize>,
+        per_row: [usize; 2],
+        visit: impl FnOnce(Panel<'_, T>),
+    ) {
+        let share = |next: &[View<T>; 2]| {
+            [0, 1].map(|side| {
+                let [start, end] = [rows.start, rows.end].map(|row| next[side].rows.min(row * per_row[side]));
+                next[side].part(start..end, 0..next[side].columns)
+            })
+        };
+        let (a, next) = (self.a.part(rows.clone(), 0..self.a.columns), self.next.map(share));
+        visit(Panel { a, c: self.c.at(rows.start, 0), next: next.as_ref(), ..*self });
+    }
+
     /// The rows of each next piece to prefetch beside each row of this panel.
     #[inline(always)]
     pub(super) fn prefetches_per_row(&self) -> [usize; 2] {

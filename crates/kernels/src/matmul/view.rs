@@ -73,6 +73,11 @@ impl<T: Number> View<T> {
     }
 
     #[inline(always)]
+    pub(super) fn row_major(start: *const T, [rows, columns]: [usize; 2]) -> Self {
+        Self { start, rows, columns, row_stride: columns, column_stride: 1, upcoming: 0 }
+    }
+
+    #[inline(always)]
     pub(super) fn at(self, row: usize, column: usize) -> *const T {
         self.start.wrapping_add(row * self.row_stride + column * self.column_stride)
     }

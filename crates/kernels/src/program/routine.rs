@@ -10,7 +10,7 @@ use crate::isa::{dispatch, with_token};
 use crate::split::{PIECE, per_piece};
 use crate::team::Team;
 use crate::{
-    Axis, Draw, Elem, Flow, Isa, Number, Picks, Pool, Slice, SliceMut, Strided, index, mix, with_elem,
+    Axis, Draw, Elem, Flow, Isa, Number, Picks, Pool, Slice, SliceMut, Spread, Strided, index, mix, with_elem,
 };
 
 /// A function of the caller's, from some buffers to one.
@@ -45,6 +45,8 @@ pub enum Routine {
     /// Pools or unpools floats. Each window stands for the tap where the images `guide` are first
     /// largest or, with no guide, for the mean of its taps.
     Pool { from: Slot, guide: Option<Slot>, to: Slot, pool: Box<Pool> },
+    /// Spreads the product of the floats `left` and `right` over the images `to`.
+    Spread { left: Slot, right: Slot, to: Slot, spread: Arc<Spread> },
     /// Random floats that depend only on an i64 `seed`, the `key` and an i64 `counter`.
     Random { seed: Slot, counter: Slot, to: Slot, key: u64, draw: Draw },
     /// Calls back to the caller.
@@ -103,6 +105,14 @@ impl Routine {
                     vec![shaped(to, from, written)],
                 )
             }
+            &mut Self::Spread { left, right, to, ref spread } => {
+                assert!(builder.describe(to).0.is_float(), "cannot spread these");
+                let [lefts, rights] = spread.windows.matrix().map(|side| product_of(&[side, spread.depth]));
+                (
+                    vec![shaped(left, to, lefts), shaped(right, to, rights)],
+                    vec![shaped(to, to, product_of(&spread.windows.image_dims()))],
+                )
+            }
             &mut Self::Random { seed, counter, to, .. } => {
                 (vec![(seed, Elem::I64, 1), (counter, Elem::I64, 1)], vec![as_it_is(to)])
             }
@@ -127,6 +137,7 @@ impl Routine {
             Self::Copy { to, .. } | Self::Cast { to, .. } | Self::Gather { to, .. } => len(to) > PIECE,
             Self::ArgMax { axis, .. } => axis.outer > per_piece(axis.size * axis.inner),
             Self::Pool { ref pool, .. } => pool.tasks().parts > 1,
+            Self::Spread { ref spread, .. } => spread.tasks().parts > 1,
             _ => false,
         }
     }
@@ -201,6 +212,15 @@ impl Routine {
                         let guide = guide.map(|guide| frame.start::<T>(guide).cast_const());
                         pool.run::<_, T>(s, tasks.part(task), (frame.start(from), guide, frame.start(to)));
                     }));
+                }
+                Self::Spread { left, right, to, ref spread } => {
+                    let tasks = spread.tasks();
+                    team.run(tasks.parts, &|task| {
+                        dispatch!(isa, frame.elem(to), s, T => if const { T::ELEM.is_float() } {
+                            let factors = [left, right].map(|slot| frame.start::<T>(slot).cast_const());
+                            spread.run::<_, T>(s, tasks.part(task), factors, frame.start(to));
+                        })
+                    });
                 }
                 Self::Random { seed, counter, to, key, draw } => {
                     let [seed, counter] = [seed, counter].map(|slot| frame.read::<i64>(slot)[0] as u64);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gradflow_graph::NodeId;
 use gradflow_kernels::{
     Buffer, Builder, Convolution, CopyAxis, Elem, Factor, Flow, Isa, Number, Product, Program, Routine, Slot,
-    Strided, with_elem,
+    Spread, Strided, with_elem,
 };
 use rustc_hash::FxHashMap;
 
@@ -259,6 +259,11 @@ impl Emitter<'_> {
             Kind::Pool(ref pool) => {
                 let name = if pool.flow == Flow::Gather { "pool" } else { "unpool" };
                 (name, Routine::Pool { from, guide: inputs.get(1).copied(), to, pool: Box::new(**pool) })
+            }
+            Kind::Spread(ref windows) => {
+                let spread =
+                    Arc::new(Spread::new(**windows, self.ir[value.inputs[0]].len / windows.matrix()[0]));
+                ("spread windows", Routine::Spread { left: from, right: inputs[1], to, spread })
             }
             Kind::Cast => ("cast", Routine::Cast { from, to }),
             Kind::CheckIndices { bound, .. } => ("check indices", Routine::CheckIndices { from, to, bound }),

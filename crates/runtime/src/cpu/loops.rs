@@ -54,12 +54,14 @@ fn chained(emitter: &Emitter<'_>, step: &Step) -> Vec<Id> {
     let mut waiting: FxHashMap<Id, usize> = step.members.iter().map(|&id| (id, awaited(id))).collect();
     let mut slow_ahead = FxHashMap::<Id, usize>::default();
     for &id in step.members.iter().rev() {
-        let later = emitter.schedule.users[id.index()].iter().filter_map(|usage| slow_ahead.get(&usage.by)).max();
+        let later =
+            emitter.schedule.users[id.index()].iter().filter_map(|usage| slow_ahead.get(&usage.by)).max();
         let is_slow = matches!(ir[id].kind, Kind::Unary(Unary::Sqrt) | Kind::Binary(Binary::Div));
         slow_ahead.insert(id, later.unwrap_or(&0) + usize::from(is_slow));
     }
     let ranked = |id: Id| (slow_ahead[&id], Reverse(id));
-    let mut ready: BinaryHeap<_> = step.members.iter().filter(|id| waiting[id] == 0).map(|&id| ranked(id)).collect();
+    let mut ready: BinaryHeap<_> =
+        step.members.iter().filter(|id| waiting[id] == 0).map(|&id| ranked(id)).collect();
 
     let (mut order, mut next) = (Vec::with_capacity(step.members.len()), None);
     while let Some(id) = next.take().or_else(|| ready.pop().map(|(_, Reverse(id))| id)) {

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use gradflow_graph::NodeId;
 use gradflow_kernels::{
-    Axis, Binary, Buffer, Convolution, Draw, Elem, HostFn, Picks, Pool, Reduction, Strided, Unary,
+    Axis, Binary, Buffer, Convolution, Draw, Elem, HostFn, Picks, Pool, Reduction, Strided, Unary, Windows,
 };
 pub(crate) use pattern::{Breaks, Pattern};
 use rustc_hash::FxHashMap;
@@ -90,6 +90,8 @@ pub(crate) enum Kind {
     MatMul(MatMul),
     /// A product whose left factor is a matrix of windows over its first input.
     WindowProduct(MatMul, Arc<Convolution>),
+    /// A product that is a matrix of windows, each added to its place in the images. Its left factor is mostly zeros.
+    Spread(Arc<Windows>),
     /// A second input, if any, guides it to each window's largest tap.
     Pool(Arc<Pool>),
     /// Of a matrix with this many rows.

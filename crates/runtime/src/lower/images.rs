@@ -88,34 +88,40 @@ pub(super) fn conv(
     match gradient {
         None => product(ir, windows, false, [images.id(), filters.id()], outputs),
         Some((ConvInput::Filters, gradient)) => product(ir, windows, true, [images.id(), gradient], outputs),
+        Some((ConvInput::Images, gradient)) if is_worth_spreading(ir, windows, gradient, outputs) => {
+            spread(ir, windows, [gradient, filters.id()], outputs)
+        }
         Some((ConvInput::Images, gradient)) => {
             gradient_for_images(ir, windows, [gradient, filters.id()], outputs)
         }
     }
 }
 
+/// The same windows, over images that are widened as far as the windows reach.
+fn widened(windows: Windows) -> Result<Windows, String> {
+    let [down, across] = [windows.down, windows.across].map(|slide| {
+        let [before, after] = slide.margins();
+        Slide { size: before + slide.size + after, offset: slide.offset + before as isize, ..slide }
+    });
+    let inside = Windows { down, across, ..windows };
+    match inside.image_dims() {
+        dims if element_count(&dims).is_some_and(|len| len <= MAX_ELEMENTS) => Ok(inside),
+        dims => Err(format!(
+            "with their padding the images are {dims:?}, past the limit of {MAX_ELEMENTS} elements"
+        )),
+    }
+}
+
 /// The images within as many zeros as the windows reach into, and the same windows over those.
-fn padded(ir: &mut Ir, images: Id, windows: Windows) -> Result<(Id, Windows), String> {
-    let ([top, bottom], [left, right]) = (windows.down.margins(), windows.across.margins());
-    let widened = |slide: Slide, before: usize, after: usize| Slide {
-        size: before + slide.size + after,
-        offset: slide.offset + before as isize,
-        ..slide
-    };
-    let inside = Windows {
-        down: widened(windows.down, top, bottom),
-        across: widened(windows.across, left, right),
-        ..windows
-    };
+fn padded(ir: &mut Ir, images: Id, windows: Windows) -> Result<(Id, Convolution), String> {
+    let (inside, padding @ [[top, _], [left, _]]) =
+        (widened(windows)?, [windows.down.margins(), windows.across.margins()]);
+    let convolution = Convolution { padding, ..Convolution::plain(inside) };
     if inside == windows {
-        return Ok((images, windows));
+        return Ok((images, convolution));
     }
     let ([count, height, width, channels], dims @ [_, all_rows, all_columns, _]) =
         (windows.image_dims(), inside.image_dims());
-    let len = element_count(&dims).filter(|&len| len <= MAX_ELEMENTS);
-    let len = len.ok_or(format!(
-        "with their padding the images are {dims:?}, past the limit of {MAX_ELEMENTS} elements"
-    ))?;
 
     let (zero, line) = (ir.filled(0.0, ir[images].elem, 1), all_columns * channels);
     let rectangles = [
@@ -138,7 +144,7 @@ fn padded(ir: &mut Ir, images: Id, windows: Windows) -> Result<(Id, Windows), St
         layouts.push(Strided { from_start: 0, to_start: rows.start * line + columns.start * channels, axes });
         parts.push(part);
     }
-    Ok((ir.add(Kind::Assemble(layouts.into()), &parts, ir[images].elem, len), inside))
+    Ok((ir.add(Kind::Assemble(layouts.into()), &parts, ir[images].elem, dims.iter().product()), convolution))
 }
 
 /// The matrix of windows, or its transpose, times a matrix with this many columns.
@@ -149,7 +155,7 @@ fn product(
     [images, right]: [Id; 2],
     columns: usize,
 ) -> Result<Id, String> {
-    let (images, windows) = padded(ir, images, windows)?;
+    let (images, convolution @ Convolution { windows, .. }) = padded(ir, images, windows)?;
     let [count, len] = windows.matrix();
     let (rows, depth) = if transposed { (len, count) } else { (count, len) };
     let product =
@@ -158,9 +164,44 @@ fn product(
         |slide: Slide| (slide.taps, slide.offset, slide.stride, slide.count) == (1, 0, 1, slide.size);
     let kind = match is_each_pixel(windows.down) && is_each_pixel(windows.across) {
         true => Kind::MatMul(product),
-        false => Kind::WindowProduct(product, Arc::new(Convolution { windows, pooled: [1; 2] })),
+        false => Kind::WindowProduct(product, Arc::new(convolution)),
     };
     Ok(ir.add(kind, &[images, right], ir[right].elem, rows * columns))
+}
+
+/// Whether a max pool has left at least three quarters of a gradient zero, and the layer is wide enough to gain.
+fn is_worth_spreading(ir: &Ir, windows: Windows, gradient: Id, outputs: usize) -> bool {
+    let Value { kind, inputs, len, .. } = &ir[gradient];
+    let is_unpooled =
+        matches!((kind, &inputs[..]), (Kind::Pool(_), &[pooled, _]) if 4 * ir[pooled].len <= *len);
+    ir.optimizes() && is_unpooled && outputs >= 32 && windows.channels >= 8 && windows.images > 1
+}
+
+/// The gradient for the images, found from each window's own, so that a zero skips a whole filter.
+fn spread(ir: &mut Ir, windows: Windows, [gradient, filters]: [Id; 2], outputs: usize) -> Result<Id, String> {
+    let (inside, elem) = (widened(windows)?, ir[gradient].elem);
+    let turned = ir.transpose(filters, ir[filters].len / outputs);
+    let wide = ir.add(
+        Kind::Spread(Arc::new(inside)),
+        &[gradient, turned],
+        elem,
+        inside.image_dims().iter().product(),
+    );
+    if inside == windows {
+        return Ok(wide);
+    }
+    let (dims @ [count, height, width, channels], line) =
+        (windows.image_dims(), inside.across.size * inside.channels);
+    let crop = Strided {
+        from_start: windows.down.margins()[0] * line + windows.across.margins()[0] * channels,
+        to_start: 0,
+        axes: vec![
+            CopyAxis { size: count, from: inside.down.size * line, to: height * width * channels },
+            CopyAxis { size: height, from: line, to: width * channels },
+            CopyAxis { size: width * channels, from: 1, to: 1 },
+        ],
+    };
+    Ok(ir.add(Kind::Assemble([crop].into()), &[wide], elem, dims.iter().product()))
 }
 
 /// The pixels along one axis that are a whole number of strides from `first`. They all meet the same taps.
