@@ -1,4 +1,4 @@
-//! The four element types of the kernels. Bools travel as 0 and 1 in any of them.
+//! The four element types of the kernels. Bools travel as 0 and 1 in any of them, until they are output.
 
 use std::fmt;
 use std::ops::Range;
@@ -88,7 +88,9 @@ macro_rules! numbers {
         #[derive(Debug)]
         #[allow(missing_docs, reason = "named after the Rust types")]
         pub enum SliceMut<'a> {
-            $($variant(&'a mut [$type])),*
+            $($variant(&'a mut [$type]),)*
+            /// Only for [`Builder::flags`](crate::Builder::flags).
+            Flags(&'a mut [bool]),
         }
 
         impl<'a> Slice<'a> {
@@ -121,7 +123,8 @@ macro_rules! numbers {
             #[inline]
             pub fn part(self, range: Range<usize>) -> Self {
                 match self {
-                    $(Self::$variant(elements) => Self::$variant(&mut elements[range])),*
+                    $(Self::$variant(elements) => Self::$variant(&mut elements[range]),)*
+                    Self::Flags(flags) => Self::Flags(&mut flags[range]),
                 }
             }
 
@@ -129,14 +132,16 @@ macro_rules! numbers {
             #[inline]
             pub fn reborrow(&mut self) -> SliceMut<'_> {
                 match self {
-                    $(Self::$variant(elements) => SliceMut::$variant(elements)),*
+                    $(Self::$variant(elements) => SliceMut::$variant(elements),)*
+                    Self::Flags(flags) => SliceMut::Flags(flags),
                 }
             }
 
             #[inline]
-            pub(crate) fn parts(&mut self) -> (Elem, *mut u8, usize) {
+            pub(crate) fn parts(&mut self) -> (Option<Elem>, *mut u8, usize) {
                 match self {
-                    $(Self::$variant(elements) => (Elem::$variant, elements.as_mut_ptr().cast(), elements.len())),*
+                    $(Self::$variant(elements) => (Some(Elem::$variant), elements.as_mut_ptr().cast(), elements.len()),)*
+                    Self::Flags(flags) => (None, flags.as_mut_ptr().cast(), flags.len()),
                 }
             }
 
@@ -145,7 +150,7 @@ macro_rules! numbers {
             pub fn get<T: Number>(&mut self) -> Option<&mut [T]> {
                 let (elem, start, len) = self.parts();
                 // SAFETY: these are the parts of a `&mut [T]` when the types agree, and `self` stays borrowed.
-                (elem == T::ELEM).then(|| unsafe { std::slice::from_raw_parts_mut(start.cast(), len) })
+                (elem == Some(T::ELEM)).then(|| unsafe { std::slice::from_raw_parts_mut(start.cast(), len) })
             }
         }
 

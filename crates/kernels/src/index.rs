@@ -4,7 +4,7 @@ use crate::copy::copy_row;
 use crate::simd::prefetch;
 use crate::split::per_piece;
 use crate::team::Team;
-use crate::{Axis, Number};
+use crate::{Axis, Number, mix};
 
 /// Which elements of a table a list of indices picks.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -118,23 +118,37 @@ pub fn gather_rows<T: Copy>(
     }
 }
 
-/// Gives each row the sum of all the rows that share its index. `order` is scratch.
-pub(crate) fn sum_duplicates<T: Number>(indices: &[i64], rows: &[T], order: &mut [i64], sums: &mut [T]) {
+/// The length of the scratch that summing duplicates among this many indices needs.
+pub fn duplicates_scratch_len(indices: usize) -> usize {
+    indices + (2 * indices).next_power_of_two()
+}
+
+/// Gives each row the sum of all the rows that share its index.
+pub(crate) fn sum_duplicates<T: Number>(indices: &[i64], rows: &[T], scratch: &mut [i64], sums: &mut [T]) {
+    const EMPTY: i64 = -1;
     let width = rows.len() / indices.len();
     let row = |position: i64| position as usize * width..(position as usize + 1) * width;
-    order.iter_mut().zip(0..).for_each(|(slot, position)| *slot = position);
-    order.sort_unstable_by_key(|&position| (indices[position as usize], position));
+    // A hash table of the position at which each index first stands.
+    let (firsts, table) = scratch.split_at_mut(indices.len());
+    table.fill(EMPTY);
     sums.copy_from_slice(rows);
-    for group in order.chunk_by(|&a, &b| indices[a as usize] == indices[b as usize]) {
-        for &other in &group[1..] {
-            sums[row(group[0])]
+    for ((position, &index), first) in (0..).zip(indices).zip(&mut *firsts) {
+        let mut at = mix(index as u64, 0) as usize & (table.len() - 1);
+        while table[at] != EMPTY && indices[table[at] as usize] != index {
+            at = (at + 1) & (table.len() - 1);
+        }
+        if table[at] == EMPTY {
+            table[at] = position;
+        } else {
+            sums[row(table[at])]
                 .iter_mut()
-                .zip(&rows[row(other)])
+                .zip(&rows[row(position)])
                 .for_each(|(sum, &value)| *sum = sum.plus(value));
         }
-        for &other in &group[1..] {
-            sums.copy_within(row(group[0]), row(other).start);
-        }
+        *first = table[at];
+    }
+    for (position, &first) in (0..).zip(&*firsts).filter(|&(position, &first)| position != first) {
+        sums.copy_within(row(first), row(position).start);
     }
 }
 

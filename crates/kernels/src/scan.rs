@@ -17,7 +17,8 @@ pub struct Axis {
 /// Columns walked side by side, so that strided axes are still read in line.
 const STRIP: usize = 256;
 
-const STRETCH: usize = 512;
+/// Positions below this are exact in every element type.
+const STRETCH: usize = 1 << 16;
 
 impl Axis {
     /// Dimension `axis` of `dims`.
@@ -42,14 +43,14 @@ impl Axis {
             values.chunks_exact(self.size * self.inner).zip(positions.chunks_exact_mut(self.inner))
         {
             if self.inner == 1 {
-                // A long row is searched again only in the stretch that holds its largest.
-                let (mut best, mut start) = (T::LOWEST, 0);
-                for (stretch, at) in layer.chunks(STRETCH).zip((0..).step_by(STRETCH)) {
-                    let rival = largest(s, stretch);
-                    (best, start) =
-                        std::hint::select_unpredictable(beats(rival, best), (rival, at), (best, start));
+                let (mut best, mut position) = (T::LOWEST, 0);
+                for (stretch, start) in layer.chunks(STRETCH).zip((0..).step_by(STRETCH)) {
+                    let (rival, at) = largest(s, stretch);
+                    if start == 0 || beats(rival, best) {
+                        (best, position) = (rival, start + at);
+                    }
                 }
-                positions[0] = (start + position_of(s, &layer[start..], best)) as i64;
+                positions[0] = position as i64;
                 continue;
             }
             for (positions, start) in positions.chunks_mut(STRIP).zip((0..).step_by(STRIP)) {
@@ -104,33 +105,27 @@ fn vector_at<S: Simd, T: Number>(s: S, values: &[T], start: usize) -> Vector<S, 
     tail.or(s, unsafe { load_tail(s, rest.as_ptr(), tail) }, splat(s, T::LOWEST))
 }
 
-/// The largest, or NaN if there is one.
+/// The largest and its first position, where NaN is the largest of all. The type must hold every position exactly.
 #[inline(always)]
-fn largest<S: Simd, T: Number>(s: S, values: &[T]) -> T {
+#[allow(clippy::eq_op, reason = "only NaN differs from itself")]
+fn largest<S: Simd, T: Number>(s: S, values: &[T]) -> (T, usize) {
+    let lanes = lanes::<S, T>();
     let mut most = vector_at(s, values, 0);
-    let (mut has_nan, mut start) = (most.simd_ne(most), lanes::<S, T>());
+    let mut places = Vector::<S, T>::from_fn(s, |lane| T::from_i32(lane as i32));
+    let (mut has_nan, mut found, mut start) = (most.simd_ne(most), places, lanes);
     while start < values.len() {
         let vector = vector_at(s, values, start);
+        places += splat(s, T::from_i32(lanes as i32));
+        found = vector.simd_gt(most).select(places, found);
         (most, has_nan) = (most.max(vector), has_nan | vector.simd_ne(vector));
-        start += lanes::<S, T>();
+        start += lanes;
     }
-    if has_nan.any_true() { T::from_f64(f64::NAN) } else { most.reduce_max() }
-}
-
-/// The first position of `wanted` or of a NaN. There must be one.
-#[inline(always)]
-fn position_of<S: Simd, T: Number>(s: S, values: &[T], wanted: T) -> usize {
-    let mut start = 0;
-    loop {
-        // Four vectors to a branch, since where the search ends cannot be predicted.
-        let mut found = 0;
-        for at in (0..4).map(|vector| vector * lanes::<S, T>()).filter(|at| start + at < values.len()) {
-            let vector = vector_at(s, values, start + at);
-            found |= (vector.simd_eq(splat(s, wanted)) | vector.simd_ne(vector)).to_bitmask() << at;
-        }
-        start += (found.trailing_zeros() as usize).min(4 * lanes::<S, T>());
-        if found != 0 || start >= values.len() {
-            return start;
-        }
+    if has_nan.any_true() {
+        return (T::from_f64(f64::NAN), values.iter().position(|value| value != value).unwrap_or(0));
     }
+    let best = most.reduce_max();
+    (
+        best,
+        most.simd_eq(splat(s, best)).select(found, splat(s, T::HIGHEST)).reduce_min().cast::<i32>() as usize,
+    )
 }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use gradflow_graph::{Graph, Mode, NodeId};
+use gradflow_graph::{DType, Graph, Mode, NodeId};
 use gradflow_kernels::{Buffer, Isa, Threads};
 use rustc_hash::FxHashMap;
 
@@ -138,7 +138,13 @@ impl Compiler {
                 _ => None,
             };
             let fixed = known.map(|buffer| host::to_tensor(buffer.as_slice(), value.dtype, &value.dims));
-            roots.outputs.extend(fixed.is_none().then_some(id));
+            // A variable keeps its bools as numbers.
+            let as_flags = value.dtype == DType::Bool && key.purpose != Purpose::Initialize;
+            roots.outputs.extend(
+                fixed
+                    .is_none()
+                    .then(|| if as_flags { ir.elementwise(Kind::Flags, &[value.id()]) } else { id }),
+            );
             outputs.push(Output { dtype: value.dtype, dims: value.dims, fixed });
         }
 

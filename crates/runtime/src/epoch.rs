@@ -173,9 +173,6 @@ impl Session {
             let batches = Batches { feeds, epoch, order: order.as_deref() };
             batches.run(&mut self.machine, stretch, &mut results, &mut filled, clock.take())?;
         }
-        for (result, output) in results.iter_mut().zip(&stretches[0].plan.outputs) {
-            host::finish(result, output.dtype);
-        }
         Ok(results)
     }
 
@@ -222,7 +219,7 @@ fn joined_blank(stretches: &[Stretch], fetch: usize) -> Result<Tensor, RunError>
         )));
     }
     let rows = parts().map(|(output, steps)| steps * output.dims.first().unwrap_or(&1)).sum();
-    Ok(host::blank(*dtype, &[&[rows], inner].concat()))
+    Ok(host::blank(*dtype, &[&[rows], inner].concat())?)
 }
 
 struct Batches<'a> {
@@ -347,6 +344,9 @@ impl Batches<'_> {
 
 /// Fills `sink` with a value of one element or none.
 fn fill(mut sink: SliceMut<'_>, value: &Tensor) {
+    if let (SliceMut::Flags(flags), Ok(value)) = (&mut sink, value.item()) {
+        flags.fill(value);
+    }
     with_elem!(elem_of(value.dtype()), T => {
         if let (Some(sink), Ok(value)) = (sink.get::<T>(), value.item::<T>()) {
             sink.fill(value);

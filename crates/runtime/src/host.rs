@@ -19,7 +19,7 @@ pub(crate) fn borrow<'a>(values: &'a Values<'_>, dtype: DType) -> Option<Slice<'
     with_elem!(elem_of(dtype), T => values.as_slice::<T>().filter(|_| dtype != DType::Bool).map(T::erase))
 }
 
-/// Converts the values into `out`, which must be of their length and of `elem_of(dtype)`.
+/// Converts the values into `out`, which must be of their length.
 pub(crate) fn convert(values: &Values<'_>, dtype: DType, out: SliceMut<'_>) -> Result<(), TensorError> {
     if dtype == DType::Bool && values.as_slice::<bool>().is_none() {
         values.to_tensor(DType::Bool)?;
@@ -29,6 +29,7 @@ pub(crate) fn convert(values: &Values<'_>, dtype: DType, out: SliceMut<'_>) -> R
         SliceMut::F64(out) => values.convert_into(out),
         SliceMut::I32(out) => values.convert_into(out),
         SliceMut::I64(out) => values.convert_into(out),
+        SliceMut::Flags(out) => values.convert_into(out),
     }
 }
 
@@ -39,37 +40,26 @@ pub(crate) fn to_buffer(tensor: &Tensor) -> Result<Buffer, OutOfMemory> {
     Ok(buffer)
 }
 
-/// A tensor for the kernels to write a value of this dtype to. [`finish`] completes it.
+/// A tensor for the kernels to overwrite.
 #[inline]
-pub(crate) fn blank(dtype: DType, dims: &[usize]) -> Tensor {
-    Tensor::to_overwrite(if dtype == DType::Bool { DType::F32 } else { dtype }, dims)
-}
-
-/// The elements of a [`blank`].
-#[inline]
-pub(crate) fn elements(blank: &mut Tensor) -> SliceMut<'_> {
-    with_elem!(elem_of(blank.dtype()), T => T::erase_mut(blank.as_mut_slice().expect("a blank is never bool")))
+pub(crate) fn blank(dtype: DType, dims: &[usize]) -> Result<Tensor, OutOfMemory> {
+    Tensor::to_overwrite(dtype, dims).map_err(OutOfMemory)
 }
 
 #[inline]
-pub(crate) fn finish(blank: &mut Tensor, dtype: DType) {
-    if dtype == DType::Bool {
-        let mut bools = Tensor::to_overwrite(DType::Bool, blank.dims());
-        if let (Ok(bools), Ok(numbers)) = (bools.as_mut_slice::<bool>(), blank.as_slice::<f32>()) {
-            bools.iter_mut().zip(numbers).for_each(|(bit, &number)| *bit = number != 0.0);
-        }
-        *blank = bools;
+pub(crate) fn elements(tensor: &mut Tensor) -> SliceMut<'_> {
+    const TYPED: &str = "a tensor has its own dtype";
+    match tensor.dtype() {
+        DType::Bool => SliceMut::Flags(tensor.as_mut_slice().expect(TYPED)),
+        dtype => with_elem!(elem_of(dtype), T => T::erase_mut(tensor.as_mut_slice().expect(TYPED))),
     }
 }
 
 /// `from` must have these dimensions and be of `elem_of(dtype)`.
 pub(crate) fn to_tensor(from: Slice<'_>, dtype: DType, dims: &[usize]) -> Tensor {
-    let mut tensor = blank(dtype, dims);
-    with_elem!(elem_of(dtype), T => {
-        if let (Some(to), Some(from)) = (elements(&mut tensor).get::<T>(), from.get::<T>()) {
-            to.copy_from_slice(from);
-        }
+    let tensor = with_elem!(elem_of(dtype), T => match from.get::<T>().unwrap_or_default() {
+        numbers if dtype == DType::Bool => Tensor::new(dims, numbers.iter().map(|&number| number != 0.cast()).collect()),
+        numbers => Tensor::new(dims, numbers.to_vec()),
     });
-    finish(&mut tensor, dtype);
-    tensor
+    tensor.expect("the elements fit the dimensions")
 }

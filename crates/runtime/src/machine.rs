@@ -128,7 +128,7 @@ impl Machine {
             inputs.push(bound(&feeds[input.feed].values, input, buffer)?);
         }
         for output in &plan.outputs {
-            results.push(output.fixed.clone().unwrap_or_else(|| host::blank(output.dtype, &output.dims)));
+            results.push(output.fixed.clone().map_or_else(|| host::blank(output.dtype, &output.dims), Ok)?);
         }
         let mut outputs = Few::new();
         for (result, _) in results.iter_mut().zip(&plan.outputs).filter(|(_, output)| output.fixed.is_none())
@@ -141,13 +141,6 @@ impl Machine {
             }
             None => plan.program.run(&mut self.workspace, &mut self.state, &inputs, &mut outputs),
         };
-        drop(outputs);
-        outcome.map_err(|failure| plan.explain(failure))?;
-        for (result, output) in
-            results.iter_mut().zip(&plan.outputs).filter(|(_, output)| output.fixed.is_none())
-        {
-            host::finish(result, output.dtype);
-        }
-        Ok(())
+        outcome.map_err(|failure| plan.explain(failure))
     }
 }

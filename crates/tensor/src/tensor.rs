@@ -58,13 +58,21 @@ impl Tensor {
         with_dtype!(dtype, T => Self::full(dims, T::default()))
     }
 
-    /// A tensor to overwrite. Its elements are zeros, or those of one that this thread has dropped.
+    /// For the runtime's results. Its elements are zeros, or those of a tensor that this thread has dropped.
+    /// The error is the number of bytes that the allocator refused.
+    #[doc(hidden)]
     #[inline]
-    pub fn to_overwrite(dtype: DType, dims: &[usize]) -> Self {
-        let spare = element_count(dims)
-            .filter(|len| KEPT_LEN.contains(len))
-            .and_then(|len| recycle::take(dtype, len));
-        spare.map_or_else(|| Self::zeros(dtype, dims), |data| Self { dims: Dims::from_slice(dims), data })
+    pub fn to_overwrite(dtype: DType, dims: &[usize]) -> Result<Self, usize> {
+        let len = element_count(dims).unwrap_or(usize::MAX);
+        if let Some(data) = KEPT_LEN.contains(&len).then(|| recycle::take(dtype, len)).flatten() {
+            return Ok(Self { dims: Dims::from_slice(dims), data });
+        }
+        if len > 1 << 24 {
+            // Only `vec!` gets untouched zeros from the system, and it aborts on failure, so ask first.
+            let bytes = with_dtype!(dtype, T => len.saturating_mul(size_of::<T>()));
+            std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).map_err(|_| bytes)?;
+        }
+        Ok(Self::zeros(dtype, dims))
     }
 
     /// The type of the elements.

@@ -84,7 +84,7 @@ fn only_a_tensor_to_overwrite_reuses_dropped_memory() {
     drop(Tensor::full(&[5000], 7i32));
     assert_eq!(Tensor::zeros(DType::I32, &[5000]), Tensor::full(&[5000], 0i32));
     drop(Tensor::full(&[5000], 7i32));
-    assert_eq!(Tensor::to_overwrite(DType::I32, &[50, 100]), Tensor::full(&[50, 100], 7i32));
-    assert_eq!(Tensor::to_overwrite(DType::F32, &[5000]), Tensor::full(&[5000], 0f32));
-    assert_eq!(Tensor::to_overwrite(DType::I32, &[5001]), Tensor::full(&[5001], 0i32));
+    assert_eq!(Tensor::to_overwrite(DType::I32, &[50, 100]).unwrap(), Tensor::full(&[50, 100], 7i32));
+    assert_eq!(Tensor::to_overwrite(DType::F32, &[5000]).unwrap(), Tensor::full(&[5000], 0f32));
+    assert_eq!(Tensor::to_overwrite(DType::I32, &[5001]).unwrap(), Tensor::full(&[5001], 0i32));
 }

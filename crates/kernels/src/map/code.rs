@@ -63,7 +63,7 @@ macro_rules! opcodes {
         pub(super) enum Opcode {
             $($of_vectors,)*
             $($of_scalars,)*
-            Neg, Abs, Relu, Square, Sqrt, FlushSubnormal, Call, Pow, Swap, Save, Store, FlushAndStore, Sum, Largest, Smallest,
+            Neg, Abs, Relu, Square, Sqrt, FlushSubnormal, Call, Pow, Swap, Save, Store, StoreFlags, FlushAndStore, Sum, Largest, Smallest,
         }
 
         impl Opcode {
@@ -171,6 +171,9 @@ impl Code {
                 }
                 Instruction::Save(index) => assembler.with_operand(Opcode::Save, Source::Temp(index)),
                 Instruction::Store(slot) => assembler.with_operand(Opcode::Store, Source::full(slot)),
+                Instruction::StoreFlags(slot) => {
+                    assembler.with_operand(Opcode::StoreFlags, Source::full(slot))
+                }
                 Instruction::Reduce(how, target, spans) => {
                     assembler.with_buffer(Opcode::reduce(how), TOTALS, partials(how, target, spans), spans)
                 }
@@ -183,7 +186,7 @@ impl Code {
             .max()
             .map_or(0, |last| usize::from(last) + 1);
         let mut streams = Vec::new();
-        for op in ops.iter().filter(|op| op.cursor == WHOLE_SPACE) {
+        for op in ops.iter().filter(|op| op.cursor == WHOLE_SPACE && op.opcode != Opcode::StoreFlags) {
             if streams.len() < MOST_STREAMS && !streams.contains(&op.slot) {
                 streams.push(op.slot);
             }

@@ -151,6 +151,8 @@ pub enum Instruction {
     Save(usize),
     /// Writes the value to a buffer of the whole space.
     Store(Slot),
+    /// Writes whether the value differs from 0 to an output of bools.
+    StoreFlags(Slot),
     /// Combines the value into a buffer, along the dimensions that the buffer lacks.
     Reduce(Reduction, Slot, Spans),
 }

@@ -11,7 +11,7 @@ use crate::Number;
 use crate::program::Frame;
 use crate::simd::{
     Tail, Vector, has_free_masks, lanes, load, load_tail, maximum, minimum, prefetch, splat, store,
-    store_tail, unrolled,
+    store_flags, store_tail, unrolled,
 };
 
 /// How many vectors of a tile lie side by side before the next step.
@@ -261,6 +261,11 @@ impl<S: Simd, T: Number, const N: usize, const WHOLE: bool> Tile<S, T, N, WHOLE>
                     Swap => value = aside.replace(value),
                     Save => run.start.cast::<[Vector<S, T>; N]>().write(value),
                     Store => self.write(run, value),
+                    StoreFlags => {
+                        let start = frame.start::<bool>(op.slot).add(offset / size_of::<T>());
+                        let flags = Run { start, step: step / size_of::<T>() };
+                        unrolled!(i < N => store_flags::<S, T>(s, self.vector(flags, i), value[i], self.tail(i)));
+                    },
                     FlushAndStore => {
                         each!(i, x => T::flush(s, x));
                         self.write(run, value);
@@ -274,7 +279,7 @@ impl<S: Simd, T: Number, const N: usize, const WHOLE: bool> Tile<S, T, N, WHOLE>
     }
 
     #[inline(always)]
-    fn vector(&self, run: Run<T>, i: usize) -> *mut T {
+    fn vector<U>(&self, run: Run<U>, i: usize) -> *mut U {
         run.group(i / group(N)).wrapping_add(i % group(N) * lanes::<S, T>())
     }
 

@@ -1,7 +1,7 @@
 //! Fused elementwise loops, with broadcasts as their inputs and reductions as their outputs.
 //!
 //! A map runs a short program for every point of a space of `[layers, rows, columns]`. The program
-//! has one running value, which the interpreter keeps in up to eight vector registers.
+//! has one running value, which the interpreter keeps in up to 16 vector registers.
 
 mod code;
 mod instruction;

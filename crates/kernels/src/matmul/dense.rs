@@ -10,7 +10,9 @@ use super::transpose_cost;
 use super::view::{Offsets, Target, View};
 use crate::Number;
 use crate::buffer::CACHE_LINE;
-use crate::simd::{Tail, has_32_registers, lanes, load, load_tail, prefetch, splat, store, store_tail};
+use crate::simd::{
+    Tail, has_32_registers, lanes, load, load_tail, prefetch, splat, store, store_tail, unrolled,
+};
 use crate::split::Split;
 
 /// Roughly, in cycles: two multiply-adds a cycle, but four cycles a step where the tile is small.
@@ -129,6 +131,10 @@ unsafe fn panel_product<S: Simd, T: Number, const ROWS: usize, const VECTORS: us
                     }
                 )*};
             }
+            if const { T::ELEM.is_float() && VECTORS <= 2 } && a.rows == 1 && offsets.is_none() {
+                // SAFETY: by this function's contract.
+                return unsafe { lone_row::<S, T, VECTORS>(s, a, b, c, start) };
+            }
             tiles!(ROWS 4 3 2 1);
         },
     );
@@ -211,6 +217,39 @@ unsafe fn tile<S: Simd, T: Number, const ROWS: usize, const VECTORS: usize>(
         for row in 0..ROWS {
             write_row(s, c.at(row, 0).start, sums[row], tail, start);
         }
+    }
+}
+
+/// One narrow row has too few sums to hide an addition's latency, so its terms take turns among four.
+///
+/// # Safety
+/// As for `panel_product`, with one row.
+#[inline(always)]
+unsafe fn lone_row<S: Simd, T: Number, const VECTORS: usize>(
+    s: S,
+    a: View<T>,
+    b: View<T>,
+    c: Target<T>,
+    start: Start,
+) {
+    let tail = Tail::of::<S, T>(b.columns - (VECTORS - 1) * lanes::<S, T>());
+    let mut sums = [[splat(s, T::ZERO); VECTORS]; 4];
+    // SAFETY: by this function's contract; the tail keeps the last vector within each row.
+    unsafe {
+        for first in (0..b.rows).step_by(4) {
+            unrolled!(turn < 4 => if first + turn < b.rows {
+                let factor = splat(s, *a.at(0, first + turn));
+                for v in 0..VECTORS {
+                    let from = b.at(first + turn, 0).add(v * lanes::<S, T>());
+                    let terms = if v + 1 < VECTORS { load(s, from) } else { load_tail(s, from, tail) };
+                    sums[turn][v] = T::mul_add::<S>(factor, terms, sums[turn][v]);
+                }
+            });
+        }
+        for v in 0..VECTORS {
+            sums[0][v] = (sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v]);
+        }
+        write_row(s, c.start, sums[0], tail, start);
     }
 }
 

@@ -50,10 +50,11 @@ impl Builder {
     }
 
     fn declare(&mut self, elem: Elem, len: usize, home: Home) -> Binding {
+        let is_number = !matches!(home, Home::Flags);
         let slot = Slot(self.uses.len().try_into().expect("too many buffers"));
         self.program.slots.push(Declared { elem, len, home });
         self.uses.push(None);
-        Binding { slot, elem, len }
+        Binding { slot, elem: is_number.then_some(elem), len }
     }
 
     /// The next of the inputs that each run supplies.
@@ -65,6 +66,12 @@ impl Builder {
     /// The next of the outputs that each run supplies.
     pub fn output(&mut self, elem: Elem, len: usize) -> Slot {
         let binding = self.declare(elem, len, Home::Output);
+        self.program.outputs.push_mut(binding).slot
+    }
+
+    /// The next of the outputs, as bools. Only [`Instruction::StoreFlags`] can use it.
+    pub fn flags(&mut self, len: usize) -> Slot {
+        let binding = self.declare(Elem::F32, len, Home::Flags);
         self.program.outputs.push_mut(binding).slot
     }
 
@@ -92,6 +99,7 @@ impl Builder {
 
     pub(super) fn describe(&self, slot: Slot) -> (Elem, usize) {
         let declared = &self.program.slots[slot.index()];
+        assert!(!matches!(declared.home, Home::Flags), "a step takes bools for numbers");
         (declared.elem, declared.len)
     }
 
@@ -159,6 +167,13 @@ impl Builder {
                         "a map stores to a buffer that it broadcasts or multiplies"
                     );
                     self.writes(slot, elem, Spans::ALL.len(dims));
+                }
+                Instruction::StoreFlags(slot) => {
+                    let Declared { home, len, .. } = &self.program.slots[slot.index()];
+                    assert!(
+                        matches!(home, Home::Flags) && *len == Spans::ALL.len(dims),
+                        "the bools do not fit"
+                    );
                 }
                 Instruction::Reduce(_, slot, spans) => {
                     assert!(touched.insert(slot), "a map reduces into a buffer that it also uses");

@@ -39,6 +39,8 @@ enum Home {
     Nowhere,
     Input,
     Output,
+    /// An output of bools.
+    Flags,
     State,
     Constant(Arc<Buffer>),
     /// A temporary, at this many bytes into the arena.
@@ -54,7 +56,8 @@ struct Declared {
 /// A buffer that each run supplies, with what it must be.
 struct Binding {
     slot: Slot,
-    elem: Elem,
+    /// `None` for bools.
+    elem: Option<Elem>,
     len: usize,
 }
 
@@ -159,12 +162,12 @@ impl Program {
             let (elem, start, len) = output.parts();
             workspace.bind(binding, (elem, start, len));
             if len >= 1 << 19 {
-                prefer_huge_pages(start, len * elem.size());
+                prefer_huge_pages(start, len * elem.map_or(1, Elem::size));
             }
         }
         for (index, binding) in &self.state {
             let buffer = &state[*index];
-            workspace.bind(binding, (buffer.elem(), buffer.start(), buffer.len()));
+            workspace.bind(binding, (Some(buffer.elem()), buffer.start(), buffer.len()));
         }
 
         let began = (self.has_shared_steps && workspace.threads == Threads::Pool).then(Instant::now);

@@ -36,8 +36,9 @@ pub enum Routine {
     ScatterAdd { from: Slot, indices: Slot, to: Slot, picks: Picks },
     /// Overwrites the picked elements of the table `to`.
     ScatterSet { from: Slot, indices: Slot, to: Slot, picks: Picks },
-    /// Gives each row the sum of all rows with its index. `order` is i64 scratch, as long as `indices`.
-    SumDuplicates { from: Slot, indices: Slot, order: Slot, to: Slot },
+    /// Gives each row the sum of all rows with its index. The i64 `scratch` has a
+    /// [length of its own](crate::duplicates_scratch_len).
+    SumDuplicates { from: Slot, indices: Slot, scratch: Slot, to: Slot },
     /// The i64 position of the largest element along an axis.
     ArgMax { from: Slot, to: Slot, axis: Axis },
     /// Running sums along an axis.
@@ -83,9 +84,12 @@ impl Routine {
                 vec![shaped(from, from, picks.picked_len()), (indices, Elem::I64, picks.index_count())],
                 vec![shaped(to, from, picks.table.len())],
             ),
-            &mut Self::SumDuplicates { from, indices, order, to } => (
+            &mut Self::SumDuplicates { from, indices, scratch, to } => (
                 vec![as_it_is(from), (indices, Elem::I64, len(indices))],
-                vec![shaped(to, from, len(from)), (order, Elem::I64, len(indices))],
+                vec![
+                    shaped(to, from, len(from)),
+                    (scratch, Elem::I64, index::duplicates_scratch_len(len(indices))),
+                ],
             ),
             &mut Self::ArgMax { from, to, axis } => {
                 (vec![shaped(from, from, axis.len())], vec![(to, Elem::I64, axis.outer * axis.inner)])
@@ -192,8 +196,8 @@ impl Routine {
                 Self::ScatterSet { from, indices, to, picks } => with_elem!(frame.elem(to), T => {
                     picks.scatter::<T>(frame.write(to), frame.read(indices), frame.read(from), |_, new| new);
                 }),
-                Self::SumDuplicates { from, indices, order, to } => with_elem!(frame.elem(to), T => {
-                    index::sum_duplicates::<T>(frame.read(indices), frame.read(from), frame.write(order), frame.write(to));
+                Self::SumDuplicates { from, indices, scratch, to } => with_elem!(frame.elem(to), T => {
+                    index::sum_duplicates::<T>(frame.read(indices), frame.read(from), frame.write(scratch), frame.write(to));
                 }),
                 Self::ArgMax { from, to, axis } => dispatch!(isa, frame.elem(from), s, T => {
                     let (from, layer) = (frame.read::<T>(from), axis.size * axis.inner);

@@ -60,7 +60,7 @@ impl Workspace {
         self.starts.extend(program.slots.iter().map(|slot| match &slot.home {
             Home::Constant(buffer) => buffer.start(),
             Home::Arena(offset) => self.arena.start().wrapping_add(*offset),
-            Home::Nowhere | Home::Input | Home::Output | Home::State => std::ptr::null_mut(),
+            Home::Nowhere | Home::Input | Home::Output | Home::Flags | Home::State => std::ptr::null_mut(),
         }));
         self.strides.clear();
         self.strides.resize(program.slots.len(), 0);
@@ -76,7 +76,7 @@ impl Workspace {
     }
 
     #[inline(always)]
-    pub(super) fn bind(&mut self, binding: &Binding, (elem, start, len): (Elem, *const u8, usize)) {
+    pub(super) fn bind(&mut self, binding: &Binding, (elem, start, len): (Option<Elem>, *const u8, usize)) {
         assert!(
             elem == binding.elem && len == binding.len,
             "a buffer differs from what the program declared"
@@ -87,13 +87,13 @@ impl Workspace {
     /// Also starts to fetch the next batch, if batches have been lying back to back.
     #[inline(always)]
     pub(super) fn bind_input(&mut self, binding: &Binding, input: Slice<'_>) {
-        let (at, parts @ (elem, start, len)) = (binding.slot.index(), input.parts());
+        let (at, (elem, start, len)) = (binding.slot.index(), input.parts());
         let follows = self.starts[at].wrapping_add(len * elem.size()).cast_const() == start;
         let stride = if follows { len * elem.size() } else { 0 };
         for offset in (0..stride.min(SMALL_BATCH_BYTES)).step_by(CACHE_LINE) {
             prefetch(start.wrapping_add(stride + offset));
         }
         self.strides[at] = if (SMALL_BATCH_BYTES..=LARGE_BATCH_BYTES).contains(&stride) { stride } else { 0 };
-        self.bind(binding, parts);
+        self.bind(binding, (Some(elem), start, len));
     }
 }

@@ -133,41 +133,41 @@ pub(super) fn apply<S: Simd, T: Precision, V: SimdFloat<S, Element = T>>(
     }
 }
 
-/// `exp(y log x)` loses digits, which f32 can spare by working in f64. Anything else goes lane by lane.
+/// `exp(y log x)` loses digits, which f32 can spare by working in f64.
 #[inline(always)]
-pub(super) fn raise<S: Simd, T: Precision, V: SimdFloat<S, Element = T>>(
-    s: S,
-    bases: &mut [V],
-    exponents: &[V],
-) {
-    let (math, wide) = (Math::<S, V>(s, PhantomData), Math::<S, S::f64s>(s, PhantomData));
-    for (base, exponent) in bases.iter_mut().zip(exponents) {
-        let (x, y, mut by_lane) = (*base, *exponent, u64::MAX);
-        if T::MANTISSA_BITS == 23 {
-            for (half, powers) in base.as_mut_slice().chunks_exact_mut(V::LEN / 2).enumerate() {
-                let widened = std::convert::identity(
-                    #[inline(always)]
-                    |narrow: V| {
-                        S::f64s::from_fn(
-                            s,
-                            #[inline(always)]
-                            |lane| narrow[half * V::LEN / 2 + lane].into(),
-                        )
-                    },
-                );
-                let exact = wide.exp(widened(y) * wide.log(widened(x)));
-                for lane in 0..V::LEN / 2 {
-                    powers[lane] = T::from_f64(exact[lane]);
-                }
-            }
-            // The formula gives NaN for whatever it does not cover, but for the signs of -0 and -∞.
-            by_lane = (base.simd_ne(*base) | math.of(1.0).copysign(x).simd_lt(math.of(0.0))).to_bitmask();
+pub(super) fn raise_f32<S: Simd>(s: S, bases: &mut [S::f32s], exponents: &[S::f32s]) {
+    let (math, wide) = (Math::<S, S::f32s>(s, PhantomData), Math::<S, S::f64s>(s, PhantomData));
+    // In two passes, since one long chain of dependencies would keep few vectors in flight.
+    let mut logs = [[wide.of(0.0); 2]; 16];
+    for (logs, base) in logs.iter_mut().zip(&*bases) {
+        let (low, high) = base.widen();
+        *logs = [wide.log_of_normal(low, 6), wide.log_of_normal(high, 6)];
+    }
+    for ((base, &y), logs) in bases.iter_mut().zip(exponents).zip(&logs) {
+        let (x, (low, high), infinity) = (*base, y.widen(), math.of(f64::INFINITY));
+        let [low, high] =
+            [wide.clamp(low * logs[0], -200.0, 200.0), wide.clamp(high * logs[1], -200.0, 200.0)];
+        let power = wide.exp_within_range(low, 7).narrow(wide.exp_within_range(high, 7));
+        let vanishes = x.to_bits().simd_eq(math.of(0.0).to_bits()) & y.simd_gt(math.of(0.0));
+        let is_usual = x.simd_gt(math.of(0.0)) & x.simd_lt(infinity) & y.abs().simd_lt(infinity);
+        *base = vanishes.select(x, power);
+        if !(is_usual | vanishes).all_true() {
+            let mut exact = x;
+            raise_by_lane(&mut exact, y);
+            *base = is_usual.select(power, exact);
         }
-        if by_lane != 0 {
-            for lane in (0..V::LEN).filter(|lane| by_lane >> lane & 1 == 1) {
-                base[lane] = T::from_f64(x[lane].into().powf(y[lane].into()));
-            }
-        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn raise_f64<S: Simd>(_: S, bases: &mut [S::f64s], exponents: &[S::f64s]) {
+    bases.iter_mut().zip(exponents).for_each(|(base, &exponent)| raise_by_lane(base, exponent));
+}
+
+#[inline(never)]
+fn raise_by_lane<S: Simd, T: Precision, V: SimdFloat<S, Element = T>>(base: &mut V, exponent: V) {
+    for (x, &y) in base.as_mut_slice().iter_mut().zip(exponent.as_slice()) {
+        *x = T::from_f64((*x).into().powf(y.into()));
     }
 }
 
@@ -193,11 +193,21 @@ impl<S: Simd, T: Precision, V: SimdFloat<S, Element = T>> Math<S, V> {
         self.of(high).simd_lt(x).select(self.of(high), x)
     }
 
+    /// A long one sums its even and odd terms side by side, which halves the chain of dependencies.
     #[inline(always)]
     fn polynomial(self, x: V, coefficients: &[f64]) -> V {
-        let mut sum = self.of(coefficients[coefficients.len() - 1]);
-        for below in (0..coefficients.len() - 1).rev() {
-            sum = sum.mul_add(x, self.of(coefficients[below]));
+        if coefficients.len() < 6 {
+            return self.horner(x, coefficients, 1);
+        }
+        self.horner(x * x, &coefficients[1..], 2).mul_add(x, self.horner(x * x, coefficients, 2))
+    }
+
+    #[inline(always)]
+    fn horner(self, x: V, coefficients: &[f64], step: usize) -> V {
+        let last = (coefficients.len() - 1) / step;
+        let mut sum = self.of(coefficients[last * step]);
+        for below in (0..last).rev() {
+            sum = sum.mul_add(x, self.of(coefficients[below * step]));
         }
         sum
     }
@@ -212,23 +222,25 @@ impl<S: Simd, T: Precision, V: SimdFloat<S, Element = T>> Math<S, V> {
 
     /// `eˣ = 2ⁿ (1 + p)`. Gives `p`, and `n` shifted into the exponent's place.
     #[inline(always)]
-    fn exp_parts(self, x: V) -> (V, V::Bits) {
+    fn exp_parts(self, x: V, terms: usize) -> (V, V::Bits) {
         // Adding this leaves the nearest integer in the lowest bits.
         let rounder = self.of(1.5 * Self::ONE_ULP_IS_ONE);
         let shifted = x.mul_add(self.of(LOG2_E), rounder);
         let n = shifted - rounder;
         let r = n.mul_add(self.of(-T::LN_2[1]), n.mul_add(self.of(-T::LN_2[0]), x));
-        (
-            (r * r).mul_add(self.polynomial(r, &EXP_SERIES[..T::TERMS[0]]), r),
-            shifted.to_bits() << T::MANTISSA_BITS,
-        )
+        ((r * r).mul_add(self.polynomial(r, &EXP_SERIES[..terms]), r), shifted.to_bits() << T::MANTISSA_BITS)
+    }
+
+    #[inline(always)]
+    fn exp_within_range(self, x: V, terms: usize) -> V {
+        let (p, exponent) = self.exp_parts(x, terms);
+        V::from_bits((p + self.of(1.0)).to_bits() + exponent)
     }
 
     /// Subnormal results become 0, since they would slow everything downstream.
     #[inline(always)]
     fn exp(self, x: V) -> V {
-        let (p, exponent) = self.exp_parts(x);
-        let y = V::from_bits((p + self.of(1.0)).to_bits() + exponent);
+        let y = self.exp_within_range(x, T::TERMS[0]);
         let y = x.simd_le(self.of(T::EXP_RANGE[1])).select(y, x + self.of(f64::INFINITY));
         x.simd_lt(self.of(T::EXP_RANGE[0])).select(self.of(0.0), y)
     }
@@ -236,7 +248,7 @@ impl<S: Simd, T: Precision, V: SimdFloat<S, Element = T>> Math<S, V> {
     /// For `|x| <= 40`, or NaN.
     #[inline(always)]
     fn expm1(self, x: V) -> V {
-        let (p, exponent) = self.exp_parts(x);
+        let (p, exponent) = self.exp_parts(x, T::TERMS[0]);
         let scale = V::from_bits(self.of(1.0).to_bits() + exponent);
         scale.mul_add(p, scale - self.of(1.0))
     }
@@ -274,7 +286,7 @@ impl<S: Simd, T: Precision, V: SimdFloat<S, Element = T>> Math<S, V> {
         // 1 + small is halved where that brings it nearer to 1.
         let halved = small.simd_gt(self.of(SQRT_2 - 1.0));
         let excess = halved.select(small.mul_add(self.of(0.5), self.of(-0.5)), small);
-        let log = self.log_of_parts(halved.select(self.of(1.0), self.of(0.0)), excess);
+        let log = self.log_of_parts(halved.select(self.of(1.0), self.of(0.0)), excess, T::TERMS[1]);
         x.simd_gt(self.of(0.0)).select(x + log, log)
     }
 
@@ -286,25 +298,37 @@ impl<S: Simd, T: Precision, V: SimdFloat<S, Element = T>> Math<S, V> {
 
     /// `log(2ⁿ (1 + f))` for `1 + f` within a factor √2 of 1, by `log(1 + f) = 2 atanh(f / (2 + f))`.
     #[inline(always)]
-    fn log_of_parts(self, n: V, f: V) -> V {
+    fn log_of_parts(self, n: V, f: V, terms: usize) -> V {
         let z = f / (f + self.of(2.0));
         let squared = z * z;
         // 2z = f - zf, which keeps the rounding of z out of the leading term.
-        let correction = z * squared.mul_sub(self.polynomial(squared, &ATANH_SERIES[..T::TERMS[1]]), f);
+        let correction = z * squared.mul_sub(self.polynomial(squared, &ATANH_SERIES[..terms]), f);
         n.mul_add(self.of(T::LN_2[0]), f + n.mul_add(self.of(T::LN_2[1]), correction))
+    }
+
+    /// `n` and `f` such that a normal, positive `x` is `2ⁿ (1 + f)`, with `1 + f` in [√½, √2).
+    #[inline(always)]
+    fn log_parts(self, x: V) -> (V, V) {
+        let (one, integers) = (self.of(1.0), self.of(Self::ONE_ULP_IS_ONE));
+        let biased = (x.to_bits() + (one.to_bits() - self.of(FRAC_1_SQRT_2).to_bits())) >> T::MANTISSA_BITS;
+        let mantissa = V::from_bits(x.to_bits() - (biased << T::MANTISSA_BITS) + one.to_bits());
+        (
+            V::from_bits(biased | integers.to_bits()) - self.of(Self::ONE_ULP_IS_ONE + T::EXPONENT_BIAS),
+            mantissa - one,
+        )
+    }
+
+    #[inline(always)]
+    fn log_of_normal(self, x: V, terms: usize) -> V {
+        let (n, f) = self.log_parts(x);
+        self.log_of_parts(n, f, terms)
     }
 
     #[inline(always)]
     fn log(self, x: V) -> V {
-        let (one, integers) = (self.of(1.0), self.of(Self::ONE_ULP_IS_ONE));
         let subnormal = x.simd_lt(V::splat(self.0, T::TINY));
-        let normal = subnormal.select(x * integers, x).to_bits();
-        // The exponent of x√2, so that the mantissa left over lies in [√½, √2).
-        let biased = (normal + (one.to_bits() - self.of(FRAC_1_SQRT_2).to_bits())) >> T::MANTISSA_BITS;
-        let mantissa = V::from_bits(normal - (biased << T::MANTISSA_BITS) + one.to_bits());
-        let offset = Self::ONE_ULP_IS_ONE + T::EXPONENT_BIAS;
-        let offset = subnormal.select(self.of(offset + f64::from(T::MANTISSA_BITS)), self.of(offset));
-        let y = self.log_of_parts(V::from_bits(biased | integers.to_bits()) - offset, mantissa - one);
+        let (n, f) = self.log_parts(subnormal.select(x * self.of(Self::ONE_ULP_IS_ONE), x));
+        let y = self.log_of_parts(subnormal.select(n - self.of(T::MANTISSA_BITS.into()), n), f, T::TERMS[1]);
 
         let y = x.simd_lt(self.of(f64::INFINITY)).select(y, x);
         let not_positive = x.simd_eq(self.of(0.0)).select(self.of(f64::NEG_INFINITY), self.of(f64::NAN));

@@ -124,6 +124,32 @@ pub(crate) unsafe fn store_tail<S: Simd, T: Lane>(to: *mut T, value: Vector<S, T
     }
 }
 
+/// Stores whether each lane of `tail` differs from zero.
+///
+/// # Safety
+/// `tail.count()` bools must be writable at `to`.
+#[inline(always)]
+pub(crate) unsafe fn store_flags<S: Simd, T: Lane>(s: S, to: *mut bool, value: Vector<S, T>, tail: Tail) {
+    let bits = value.simd_ne(splat(s, T::ZERO)).to_bitmask();
+    // SAFETY: as in `load_tail`; that token includes AVX-512's byte instructions. Each byte is 0 or 1.
+    unsafe {
+        match size_of::<Vector<S, T>>() {
+            #[cfg(target_arch = "x86_64")]
+            64 => _mm_mask_storeu_epi8(to.cast(), tail.bits, _mm_maskz_set1_epi8(bits as u16, 1)),
+            _ => {
+                // Each byte keeps its own bit of a copy of the mask, and the addition carries that to its top.
+                const ONES: u64 = u64::MAX / 0xff;
+                let bytes =
+                    (((((bits * ONES) & 0x8040_2010_0804_0201) + 0x7f * ONES) >> 7) & ONES).to_le_bytes();
+                match tail.is_whole::<S, T>() {
+                    true => to.copy_from_nonoverlapping(bytes.as_ptr().cast(), lanes::<S, T>()),
+                    false => to.copy_from_nonoverlapping(bytes.as_ptr().cast(), tail.count),
+                }
+            }
+        }
+    }
+}
+
 /// Starts bringing a cache line into L2. Any address will do.
 #[inline(always)]
 pub(crate) fn prefetch<T>(address: *const T) {

@@ -9,7 +9,7 @@ mod transpose;
 
 use fearless_simd::prelude::*;
 pub(crate) use math::Function;
-pub(crate) use memory::{Tail, load, load_tail, prefetch, store, store_tail};
+pub(crate) use memory::{Tail, load, load_tail, prefetch, store, store_flags, store_tail};
 pub(crate) use transpose::transpose;
 
 /// A loop of at most 16 turns, written out. If the compiler left one loop over a tile rolled up, the
@@ -72,7 +72,7 @@ pub trait Lane: SimdElement + Send + Sync + 'static {
     fn flush<S: Simd>(_: S, x: Self::Vector<S>) -> Self::Vector<S> {
         x
     }
-    /// Raises each base to its exponent.
+    /// Raises each of at most 16 bases to its exponent.
     fn raise<S: Simd>(_: S, _bases: &mut [Self::Vector<S>], _exponents: &[Self::Vector<S>]) {}
     /// Applies a function too long to inline into the interpreter.
     fn apply<S: Simd>(_: S, _: Function, _: &mut [Self::Vector<S>]) {}
@@ -123,7 +123,7 @@ macro_rules! lane {
             truncation!(from_f32 f32, from_f64 f64);
         });
     };
-    (float $type:ident, $vector:ident) => {
+    (float $type:ident, $vector:ident, $raise:ident) => {
         lane!($type, $vector, NEG_INFINITY, INFINITY, $type::MIN_POSITIVE, {
             #[inline(always)]
             fn from_f32(value: f32) -> Self {
@@ -160,7 +160,7 @@ macro_rules! lane {
             }
             #[inline(never)]
             fn raise<S: Simd>(s: S, bases: &mut [S::$vector], exponents: &[S::$vector]) {
-                s.vectorize(#[inline(always)] move || math::raise::<S, Self, _>(s, bases, exponents))
+                s.vectorize(#[inline(always)] move || math::$raise(s, bases, exponents))
             }
             #[inline(never)]
             fn apply<S: Simd>(s: S, function: Function, vectors: &mut [S::$vector]) {
@@ -170,8 +170,8 @@ macro_rules! lane {
     };
 }
 
-lane!(float f32, f32s);
-lane!(float f64, f64s);
+lane!(float f32, f32s, raise_f32);
+lane!(float f64, f64s, raise_f64);
 lane!(integer i32, i32s);
 lane!(integer i64, i64s);
 

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use gradflow_graph::NodeId;
 use gradflow_kernels::{
     Buffer, Builder, Convolution, CopyAxis, Elem, Factor, Flow, Isa, Number, Product, Program, Routine, Slot,
-    Spread, Strided, with_elem,
+    Spread, Strided, duplicates_scratch_len, with_elem,
 };
 use rustc_hash::FxHashMap;
 
 use super::fuse::{Schedule, Step};
 use super::loops;
-use crate::ir::{Id, Ir, Kind, MatMul, Roots, State};
+use crate::ir::{Id, Ir, Kind, MatMul, Roots, State, Value};
 
 pub(crate) struct Compiled {
     pub(crate) program: Program,
@@ -69,7 +69,10 @@ pub(super) fn emit(
         steps: Vec::new(),
     };
     for &output in &roots.outputs {
-        emitter.slots[output.index()] = Some(emitter.builder.output(ir[output].elem, ir[output].len));
+        let Value { ref kind, elem, len, .. } = ir[output];
+        let slot =
+            if *kind == Kind::Flags { emitter.builder.flags(len) } else { emitter.builder.output(elem, len) };
+        emitter.slots[output.index()] = Some(slot);
     }
     for (position, step) in schedule.steps.iter().enumerate() {
         emitter.position = position;
@@ -199,6 +202,7 @@ impl Emitter<'_> {
             Kind::Unary(op) => format!("{op:?}").to_lowercase(),
             Kind::Binary(op) => format!("{op:?}").to_lowercase(),
             Kind::Reduce(how, _) => format!("reduce-{how:?}").to_lowercase(),
+            Kind::Flags => "bools".into(),
             _ => "select".into(),
         };
         let mut ops: Vec<String> = step.members.iter().take(NAMED).map(name).collect();
@@ -274,8 +278,9 @@ impl Emitter<'_> {
                 ("scatter", Routine::ScatterAdd { from: inputs[2], indices: inputs[1], to, picks })
             }
             Kind::SumDuplicates => {
-                let order = self.builder.temporary(Elem::I64, self.ir[value.inputs[0]].len);
-                ("sum duplicates", Routine::SumDuplicates { from: inputs[1], indices: from, order, to })
+                let scratch =
+                    self.builder.temporary(Elem::I64, duplicates_scratch_len(self.ir[value.inputs[0]].len));
+                ("sum duplicates", Routine::SumDuplicates { from: inputs[1], indices: from, scratch, to })
             }
             Kind::ArgMax(axis) => ("argmax", Routine::ArgMax { from, to, axis }),
             Kind::CumSum { axis, backward } => ("cumsum", Routine::CumSum { from, to, axis, backward }),

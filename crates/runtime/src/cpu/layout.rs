@@ -17,7 +17,7 @@ struct Region {
     /// `None` once they cannot all be seen as one matrix.
     breaks: Option<Breaks>,
     ops: usize,
-    /// Operands that would need a real transposition.
+    /// Operands and results that would need a real transposition.
     copies: usize,
 }
 
@@ -38,6 +38,7 @@ fn columns_to_turn(ir: &Ir, live: &[Id], roots: &Roots) -> Vec<Option<usize>> {
         match ir[id].kind {
             // A variable would have to be transposed and back in every step.
             Kind::State(_) => region.breaks = None,
+            Kind::Flags => regions[sets.leader(id.index())].breaks = None,
             Kind::MatMul(_) => region.ops += 3,
             ref kind => region.copies += usize::from(!kind.is_elementwise()),
         }
@@ -47,8 +48,14 @@ fn columns_to_turn(ir: &Ir, live: &[Id], roots: &Roots) -> Vec<Option<usize>> {
             region.ops += if ir[id].kind.is_elementwise() { 1 } else { 3 };
         }
     }
-    for &output in roots.outputs.iter().filter(|&&output| ir[output].kind.is_elementwise()) {
-        regions[sets.leader(output.index())].copies += 1;
+    let needs_rows =
+        |id: &&Id| !ir[**id].kind.is_loop() && !matches!(ir[**id].kind, Kind::MatMul(_) | Kind::Expand(_));
+    let read = live.iter().filter(needs_rows).flat_map(|&id| &ir[id].inputs);
+    let written = roots.row_assignments.iter().map(|assignment| &assignment.rows);
+    for &result in
+        read.chain(written).chain(&roots.outputs).filter(|&&result| ir[result].kind.is_elementwise())
+    {
+        regions[sets.leader(result.index())].copies += 1;
     }
 
     let mut turned = vec![None; ir.len()];

@@ -106,6 +106,11 @@ impl Writer<'_, '_> {
                 ));
                 return self.used(inputs);
             }
+            Kind::Flags => {
+                self.load(first);
+                self.code.push(Instruction::StoreFlags(self.emitter.slot(id)));
+                return self.used(inputs);
+            }
             Kind::Binary(op) if self.running == Some(inputs[1]) => {
                 self.start_from(inputs[1], inputs);
                 Instruction::Reversed(op, self.source(first))

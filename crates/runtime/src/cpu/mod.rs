@@ -37,7 +37,11 @@ fn give_each_result_its_own_value(ir: &mut Ir, roots: &mut Roots) {
     let mut taken = FxHashSet::<Id>::default();
     for result in roots.assignments.iter_mut().map(|(_, value)| value).chain(&mut roots.outputs) {
         if ir[*result].kind.is_given() || !taken.insert(*result) {
-            *result = ir.copy_of(*result);
+            *result = if ir[*result].kind == Kind::Flags {
+                ir.append(ir[*result].clone())
+            } else {
+                ir.copy_of(*result)
+            };
         }
     }
     // Rows are written last, when other state has already changed.

@@ -81,12 +81,14 @@ pub(crate) enum Kind {
     /// One number: the bits of an f64, or of an i64.
     Number(u64),
     Constant(Same<Buffer>),
-    /// A broadcast. It is never stored: only the four kinds below may read it, as an operand.
+    /// A broadcast. It is never stored: only the five kinds below may read it, as an operand.
     Expand(Pattern),
     Unary(Unary),
     Binary(Binary),
     Select,
     Reduce(Reduction, Axis),
+    /// An output of bools, from elements of this value's type.
+    Flags,
     MatMul(MatMul),
     /// A product whose left factor is a matrix of windows over its first input.
     WindowProduct(MatMul, Arc<Convolution>),
@@ -129,7 +131,7 @@ impl Kind {
 
     /// Whether it can be part of a fused loop.
     pub(crate) fn is_loop(&self) -> bool {
-        self.is_elementwise() || matches!(self, Self::Reduce(..))
+        self.is_elementwise() || matches!(self, Self::Reduce(..) | Self::Flags)
     }
 
     pub(crate) fn product(&self) -> Option<MatMul> {

@@ -47,8 +47,8 @@ impl Ir {
         let sources = || value.inputs.iter().map(|&input| &self[self.source(input)]);
         let is_constant = sources().all(|source| matches!(source.kind, Kind::Number(_) | Kind::Constant(_)));
         let worthwhile = value.len <= FOLDED_LEN.max(sources().map(|source| source.len).sum());
-        let buffer =
-            (!value.kind.is_given() && is_constant && worthwhile).then(|| self.constant_value(id))??;
+        let buffer = (!value.kind.is_given() && value.kind != Kind::Flags && is_constant && worthwhile)
+            .then(|| self.constant_value(id))??;
         Some(self.constant(Arc::new(buffer)))
     }
 
