@@ -1,9 +1,9 @@
 //! rten, which shares no code with gradflow, runs ONNX exports. `cargo xtask onnx` does so with ONNX Runtime.
 
 use std::collections::HashSet;
-use std::mem::discriminant;
 
 use anyhow::{Context, Result, bail, ensure};
+use gradflow::graph::Op;
 use gradflow::prelude::*;
 use gradflow_tests::exports::{Case, difference, image_cases, op_cases, random_case};
 use rten::Value;
@@ -26,7 +26,9 @@ fn from_rten(value: &Value) -> Result<(Vec<usize>, Vec<f64>)> {
 }
 
 fn check(case: &Case) -> Result<()> {
-    let export = rten::Model::load(Onnx::new(&case.model).to_bytes()?)?;
+    // By way of a file, so that each case also checks saving and loading.
+    let loaded = Model::from_bytes(&case.model.to_bytes())?;
+    let export = rten::Model::load(Onnx::new(&loaded).to_bytes()?)?;
     let ids = |ports: &[gradflow::runtime::Port]| {
         ports.iter().map(|port| export.node_id(&port.name)).collect::<Result<Vec<_>, _>>()
     };
@@ -71,6 +73,8 @@ fn each_op_agrees() -> Result<()> {
     let is_beyond_rten = |name: &str| match name.split_once(" (") {
         // It picks the last of equal elements, where ONNX asks for the first.
         Some(("argmax ties", _) | ("argmax" | "argmax rows", "bool)")) => true,
+        // It panics on reversing an empty axis.
+        Some(("flip empty", _)) => true,
         // It multiplies no integer matrices, and has no integers of 64 bits.
         Some((op, "i32)" | "i64)")) => op.starts_with("matmul"),
         // Its ReLU drops NaN, and its erf is rough near 0. The random graphs have both.
@@ -81,15 +85,22 @@ fn each_op_agrees() -> Result<()> {
     Ok(())
 }
 
+/// The compiler does not ask for an op's ONNX form, so this does: once it has a case, that must export.
 #[test]
-fn the_cases_use_every_op_that_a_file_can_hold() -> Result<()> {
-    let ops = |model: &Model| {
-        model.graph().nodes().iter().map(|node| discriminant(&node.op)).collect::<HashSet<_>>()
-    };
+fn every_op_that_a_file_can_hold_has_a_case() -> Result<()> {
     let cases = op_cases()?.into_iter().chain(image_cases()?);
-    let used: HashSet<_> = cases.flat_map(|case| ops(&case.model)).collect();
-    let every_op =
-        Model::from_bytes(include_bytes!("../../crates/runtime/tests/fixtures/format-1.gradflow"))?;
-    assert!(used.is_superset(&ops(&every_op)));
+    let nodes = cases.flat_map(|case| case.model.graph().nodes());
+    let used: HashSet<_> = nodes.map(|node| node.op.tag()).collect();
+    let missing: Vec<_> = Op::STORED.iter().filter(|&tag| !used.contains(tag)).collect();
+    ensure!(missing.is_empty(), "add cases of {missing:?} to tests/src/exports/ops.rs");
     Ok(())
+}
+
+#[test]
+fn the_page_of_formats_has_a_row_for_every_op() {
+    let page = include_str!("../../docs/formats.md");
+    let table = page.split("\n### ").find(|section| section.starts_with("Ops")).unwrap_or_default();
+    let first_cells = table.lines().filter_map(|row| row.split('|').nth(1));
+    let listed: HashSet<_> = first_cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect();
+    assert_eq!(listed, Op::STORED.iter().copied().collect());
 }

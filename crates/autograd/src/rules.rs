@@ -47,6 +47,7 @@ pub(crate) fn rule(graph: &Graph, op: &Op, inputs: &[Expr], at: usize, y: Expr, 
         (Op::Transpose(Permutation::Order(order)), _) => g.transpose(inverse(order)),
         (Op::Slice(span), _) => g.primitive(Op::Unslice(*span), &[x]),
         (Op::Unslice(span), _) => g.primitive(Op::Slice(*span), &[]),
+        (Op::Flip(axis), _) => g.flip(*axis),
         (Op::Concat(axis), _) => g.primitive(Op::Part { axis: *axis, index: at }, inputs),
         (Op::Part { axis, index }, _) => {
             let parts = inputs[1..].iter().enumerate();

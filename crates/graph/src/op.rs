@@ -9,6 +9,7 @@ use crate::wire::tagged_enum;
 use crate::{Axes, CustomOp, GraphError, Sliding, Window};
 
 // A model file holds an op as its tag and then its settings in this order, so neither may ever change.
+// Nor may the `Debug` of an op or of its settings: checkpoints hold a checksum of it.
 tagged_enum! {
     /// A primitive op. Each variant's doc lists its inputs.
     ///
@@ -76,6 +77,8 @@ tagged_enum! {
         "unslice" => Unslice(span: Span),
         /// `(x)`: adds this many zeros before and after its elements along the axis.
         "pad" => Pad { axis: isize, before: usize, after: usize },
+        /// `(x)`: reverses the axis.
+        "flip" => Flip(axis: isize),
         /// `(parts...)`
         "concat" => Concat(axis: isize),
         /// `(whole, parts...)`: the stretch of `whole` that the part at `index` would take in a concatenation.

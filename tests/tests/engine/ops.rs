@@ -62,6 +62,7 @@ fn reductions_and_scans() {
     check(|x| x.cumsum_reverse(0), [[2.0, 0.5, 1.5], X[1]]);
     check(|x| x.argmin(1), [1, 2]);
     check(|x| x.cast::<i32>().argmin(0), [0, 0, 1]);
+    check(|x| x.greater(0).argmin(1), [1, 2]);
 }
 
 #[test]
@@ -116,6 +117,27 @@ fn layouts_and_run_time_shapes() {
         [[0.0, -0.25, 4.0], [0.0, 0.75, -1.0]],
     );
     check(|x| x.full_like(x.min()) + x.ones_like(), [[0.5; 3]; 2]);
+}
+
+#[test]
+fn flipping() -> Outcome {
+    check(|x| x.flip(0), [X[1], X[0]]);
+    check(|x| x.flip(-1) * x, [[1.0, 0.0625, 1.0], [-0.75, 0.5625, -0.75]]);
+    check(|x| x.reshape([1, 3, 2]).flip(1), [[[0.75, -0.5], [2.0, 1.5], [0.5, -0.25]]]);
+    check(|x| x.greater(1).flip(1), [[1, 0, 0], [0, 0, 1]]);
+    check(|x| x.slice(1, ..0).flip(1).sum_over(1), [0, 0]);
+    check(|x| x.max().broadcast([2]).flip(0), [2, 2]);
+
+    // Large enough for threads to share, along each axis.
+    let (graph, images) = (Graph::new(), Dice::new(0).array([40, 50, 60]));
+    let x = graph.placeholder::<f64>("x", shape![_, _, _]);
+    for axis in 0..3 {
+        let mut want = images.view();
+        want.invert_axis(gradflow::ndarray::Axis(axis));
+        assert_close(&Session::new(&graph).run(x.flip(axis as isize), [x.feed(&images)])?, want, 0.0);
+    }
+    assert_fails_with(x.flip(3).check(), &["flip", "there is no axis 3", &here()]);
+    Ok(())
 }
 
 #[test]

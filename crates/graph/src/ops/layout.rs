@@ -5,7 +5,7 @@ use std::ops::{Bound, RangeBounds};
 use gradflow_tensor::{DType, Shape};
 
 use crate::infer::{
-    Checked, Inferred, agree_beside, along, edited, merge, same_dtype, size_along, with_size,
+    Checked, Inferred, agree_beside, along, edited, merge, same_dtype, size_along, with_axis, with_size,
 };
 use crate::{Expr, Graph, Op, Permutation, Span, TensorType, composite};
 
@@ -43,6 +43,21 @@ impl Expr {
     pub fn pad(self, axis: isize, before: usize, after: usize) -> Self {
         self.primitive(Op::Pad { axis, before, after }, &[])
     }
+
+    /// Reverses the order along one axis, as to mirror images or to read sequences from their end.
+    ///
+    /// ```
+    /// use gradflow_runtime::{Graph, Session, tensor};
+    ///
+    /// let graph = Graph::new();
+    /// let x = graph.constant::<i32>([[1, 2, 3], [4, 5, 6]]);
+    /// assert_eq!(Session::new(&graph).eval(x.flip(-1), [])?, tensor![[3, 2, 1], [6, 5, 4]]);
+    /// # Ok::<(), gradflow_runtime::RunError>(())
+    /// ```
+    #[track_caller]
+    pub fn flip(self, axis: isize) -> Self {
+        self.primitive(Op::Flip(axis), &[])
+    }
 }
 
 impl Graph {
@@ -72,6 +87,7 @@ pub(super) fn infer(op: &Op, inputs: &[&TensorType]) -> Inferred {
                 size_along(&x.shape, axis).map(|size| size.saturating_add(before).saturating_add(after));
             (x.dtype, with_size(&x.shape, axis, padded)?)
         }
+        (Op::Flip(axis), &[x]) => (x.dtype, with_axis(&x.shape, *axis)?),
         (Op::Concat(axis), [_, ..]) => joined(inputs, *axis)?,
         (&Op::Part { axis, index }, [whole, parts @ ..]) if index < parts.len() => {
             merge(&whole.shape, &joined(parts, axis)?.1)?;

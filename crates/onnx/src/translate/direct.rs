@@ -61,12 +61,10 @@ impl Step<'_> {
                 x.with_axes(&Vec::from_iter(permutation.order(x.rank())?.into_iter().map(Some)))
             }
             (Op::Slice(span), _) => {
-                let Along { wires, order, at } = self.along(operands, span.axis)?;
                 let end = span.end.map_or(i64::MAX, |end| end as i64);
-                let [start, end, at] = [span.start as i64, end, at as i64].map(|int| self.writer.ints([int]));
-                let slice = self.writer.node("Slice", &[wires[0], start, end, at], &[]);
-                self.result(slice, order)
+                self.slice(operands, span.axis, [span.start as i64, end, 1])?
             }
+            (Op::Flip(axis), _) => self.slice(operands, *axis, [-1, i64::MIN, -1])?,
             (&Op::Pad { axis, before, after }, _) if !is_bool => {
                 let Along { wires, order, at } = self.along(operands, axis)?;
                 let mut pads = vec![0; 2 * order.len()];
@@ -111,6 +109,13 @@ impl Step<'_> {
         let wires: Vec<Wire> = operands.iter().map(|operand| operand.plain(self.writer)).collect();
         let wire = self.writer.node(op, &wires, attributes);
         self.plain_result(wire)
+    }
+
+    fn slice(&mut self, operands: &[Value], axis: isize, [start, end, step]: [i64; 3]) -> Translated {
+        let Along { mut wires, order, at } = self.along(operands, axis)?;
+        wires.extend([start, end, at as i64, step].map(|int| self.writer.ints([int])));
+        let slice = self.writer.node("Slice", &wires, &[]);
+        Ok(self.result(slice, order))
     }
 
     fn reduce(&mut self, reduction: Reduction, x: &Value, mask: &[bool]) -> Value {

@@ -177,6 +177,12 @@ impl Lowering<'_> {
                 self.pad(x, span.axis, start, out)
             }
             (&Op::Pad { axis, before, .. }, [x]) => self.pad(x, axis, before, out),
+            (Op::Flip(axis), [x]) => {
+                let table = around(*axis, &x.dims);
+                let picks = Picks { table, count: table.size, elementwise: false };
+                let inputs = [self.plain(x), self.integers((0..table.size).rev())?];
+                self.ir.add(Kind::Gather(picks), &inputs, elem, len)
+            }
             (Op::Concat(axis), parts) => self.concat(parts, *axis, out),
             (Op::SumDuplicates, [indices, rows]) => {
                 let indices = self.ir.cast(indices.id(), Elem::I64);
