@@ -8,12 +8,34 @@ use gradflow_graph::{Expr, Graph, GraphError, Node, NodeId, Op, Role, Variable};
 use crate::rules::rule;
 
 /// The gradient of the sum of `y` with respect to `x`; zeros if `y` does not depend on `x`.
+///
+/// ```
+/// use gradflow_autograd::gradient;
+/// use gradflow_runtime::{Graph, Session, tensor};
+///
+/// let graph = Graph::new();
+/// let x = graph.placeholder::<f32>("x", [2]);
+/// let slope = gradient(x.square(), x)?;
+/// assert_eq!(Session::new(&graph).eval(slope, [x.feed([1, -3])])?, tensor![2f32, -6.]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[track_caller]
 pub fn gradient(y: Expr, x: impl Into<Expr>) -> Result<Expr, GraphError> {
     Ok(gradients(y, [x])?[0])
 }
 
 /// The [`gradient`] for each of `xs`, sharing the work.
+///
+/// ```
+/// use gradflow_autograd::gradients;
+/// use gradflow_runtime::{Graph, Session, tensor};
+///
+/// let graph = Graph::new();
+/// let (a, b) = (graph.variable::<f32>("a", [2]), graph.variable::<f32>("b", [5]));
+/// let slopes = gradients(a * b, [a, b])?;
+/// assert_eq!(Session::new(&graph).eval(slopes, [])?, [tensor![5f32], tensor![2f32]]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[track_caller]
 pub fn gradients(y: Expr, xs: impl IntoIterator<Item = impl Into<Expr>>) -> Result<Vec<Expr>, GraphError> {
     let xs: Vec<Expr> = xs.into_iter().map(Into::into).collect();
@@ -22,6 +44,14 @@ pub fn gradients(y: Expr, xs: impl IntoIterator<Item = impl Into<Expr>>) -> Resu
 }
 
 /// Like [`gradients`], with `None` for each of `xs` that no gradient reaches.
+///
+/// ```
+/// let graph = gradflow_graph::Graph::new();
+/// let [a, b] = ["a", "b"].map(|name| graph.placeholder::<f32>(name, []));
+/// let found = gradflow_autograd::connected_gradients(a * b.stop_gradient(), &[a, b])?;
+/// assert!(matches!(found[..], [Some(_), None]));
+/// # Ok::<(), gradflow_graph::GraphError>(())
+/// ```
 #[track_caller]
 pub fn connected_gradients(y: Expr, xs: &[Expr]) -> Result<Vec<Option<Expr>>, GraphError> {
     let graph = y.graph()?;
@@ -59,10 +89,17 @@ pub fn connected_gradients(y: Expr, xs: &[Expr]) -> Result<Vec<Option<Expr>>, Gr
 
 /// The trainable variables that `y` reads in a training call, other than through `stop_gradient`,
 /// in the order of creation.
+///
+/// ```
+/// let graph = gradflow_graph::Graph::new();
+/// let [used, frozen, _unused] = ["a", "b", "c"].map(|name| graph.variable::<f32>(name, 1));
+/// assert_eq!(gradflow_autograd::trainable_inputs(used * frozen.stop_gradient())?, [used]);
+/// # Ok::<(), gradflow_graph::GraphError>(())
+/// ```
 pub fn trainable_inputs(y: Expr) -> Result<Vec<Variable>, GraphError> {
     let graph = y.graph()?;
     let walk = Walk { graph: &graph, sources: &HashSet::new(), branch: Branch::Training };
-    let nodes = walk.ancestors(&graph.resolve(y)?).into_values();
+    let nodes = walk.ancestors([graph.resolve(y)?.id]).into_values();
     let trainable = nodes.filter(|node| matches!(node.op, Op::Variable { trainable: true }));
     Ok(trainable.filter_map(|node| graph.expr(node.id).as_variable()).collect())
 }
@@ -86,19 +123,17 @@ struct Pass {
 }
 
 impl Walk<'_> {
-    fn backward(&self, last: &Arc<Node>) -> Pass {
-        let (graph, ancestors) = (self.graph, self.ancestors(last));
-        let (mut depends, mut forks) = (self.sources.clone(), false);
-        for node in ancestors.values() {
-            if node.output.dtype.is_float()
-                && self.read_inputs(node).any(|(_, input)| depends.contains(&input))
-            {
+    fn backward(&self, last: &Node) -> Pass {
+        let (graph, ancestors) = (self.graph, self.ancestors([last.id]));
+        let mut depends = self.sources.clone();
+        for node in ancestors.values().filter(|node| node.output.dtype.is_float()) {
+            if self.read_inputs(node).any(|(_, input)| depends.contains(&input)) {
                 depends.insert(node.id);
             }
-            forks = forks
-                || matches!(node.op, Op::IfTraining)
-                    && (depends.contains(&node.id) || self.reads_source(node.inputs[1]));
         }
+        let choices = || ancestors.values().filter(|node| matches!(node.op, Op::IfTraining));
+        let forks = choices().any(|choice| depends.contains(&choice.id))
+            || self.reach_a_source(choices().map(|choice| choice.inputs[1]));
 
         let seed = graph.derive_from(last, "gradients", || graph.expr(last.id).ones_like());
         let mut totals = HashMap::from([(last.id, seed)]);
@@ -117,9 +152,10 @@ impl Walk<'_> {
         Pass { totals, forks }
     }
 
-    fn reads_source(&self, id: NodeId) -> bool {
+    /// Whether any of `ends` reads a source when predicting.
+    fn reach_a_source(&self, ends: impl IntoIterator<Item = NodeId>) -> bool {
         let predicting = Walk { branch: Branch::Predicting, ..*self };
-        predicting.ancestors(&self.graph.node(id)).keys().any(|id| self.sources.contains(id))
+        predicting.ancestors(ends).keys().any(|id| self.sources.contains(id))
     }
 
     /// The inputs whose values make up a node's value, with their positions.
@@ -134,14 +170,15 @@ impl Walk<'_> {
         positions.filter(|&at| node.op.role(at) == Role::Value).map(|at| (at, node.inputs[at]))
     }
 
-    /// `last` and all that it reads, inputs first. A loop, since graphs can be deeper than the stack.
-    fn ancestors(&self, last: &Arc<Node>) -> BTreeMap<NodeId, Arc<Node>> {
-        let mut found = BTreeMap::from([(last.id, last.clone())]);
-        let mut pending = vec![last.clone()];
-        while let Some(node) = pending.pop() {
-            for (_, input) in self.read_inputs(&node) {
-                found.entry(input).or_insert_with(|| pending.push_mut(self.graph.node(input)).clone());
-            }
+    /// `ends` and all that they read, inputs first. A loop, since graphs can be deeper than the stack.
+    fn ancestors(&self, ends: impl IntoIterator<Item = NodeId>) -> BTreeMap<NodeId, Arc<Node>> {
+        let (mut found, mut pending) = (BTreeMap::new(), Vec::from_iter(ends));
+        while let Some(id) = pending.pop() {
+            found.entry(id).or_insert_with(|| {
+                let node = self.graph.node(id);
+                pending.extend(self.read_inputs(&node).map(|(_, input)| input));
+                node
+            });
         }
         found
     }

@@ -263,6 +263,19 @@ fn deep_graphs_fit_a_small_stack() {
     std::thread::Builder::new().stack_size(256 << 10).spawn(deep).unwrap().join().unwrap();
 }
 
+/// Searching back from each choice in turn would visit five billion nodes.
+#[test]
+fn a_head_on_a_deep_frozen_body_differentiates_in_one_walk() -> Outcome {
+    let graph = Graph::new();
+    let (x, head) = (graph.placeholder::<f64>("x", []), graph.variable::<f64>("head", 1));
+    let body = (0..100_000).fold(x, |y, _| y.if_training(y));
+    assert_close(&Session::new(&graph).run(gradient(head * body, head)?, [x.feed(2)])?, 2, 0.0);
+
+    // A source that only the predicting branch reads is still found.
+    assert_close(&Session::new(&graph).run(gradient(body.if_training(3 * head), head)?, [])?, 3, 0.0);
+    Ok(())
+}
+
 #[test]
 fn nodes_added_while_running_do_not_disturb_the_step() -> Outcome {
     let graph = Graph::new();
