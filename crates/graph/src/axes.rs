@@ -11,6 +11,17 @@ pub fn resolve_axis(axis: isize, rank: usize) -> Result<usize, String> {
 }
 
 /// The axes that a reduction runs over: one (`1`, `-1`), several (`[0, 2]`) or all (`..`).
+///
+/// ```
+/// use gradflow_graph::{Graph, shape};
+///
+/// let graph = Graph::new();
+/// let x = graph.placeholder::<f32>("x", [2, 3, 4]);
+/// assert_eq!(x.sum_over(-1).shape()?, shape![2, 3]);
+/// assert_eq!(x.sum_over([0, 2]).shape()?, shape![3]);
+/// assert_eq!(x.sum_over(..).shape()?, shape![]);
+/// # Ok::<(), gradflow_graph::GraphError>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Axes {
     listed: Option<SmallVec<[isize; 2]>>,

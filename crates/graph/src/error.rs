@@ -13,6 +13,16 @@ impl fmt::Display for Place {
 }
 
 /// A mistake made while building a graph.
+///
+/// ```
+/// use gradflow_graph::{Graph, GraphError};
+///
+/// let graph = Graph::new();
+/// let x = graph.placeholder::<f32>("x", [2, 3]);
+/// let error = x.matmul(x).sum().check().unwrap_err();
+/// assert!(matches!(&error, GraphError::Invalid { op, .. } if op == "matmul"));
+/// assert!(error.to_string().contains("cannot multiply [2, 3] by [2, 3]"));
+/// ```
 #[derive(Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum GraphError {

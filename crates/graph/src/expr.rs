@@ -9,6 +9,15 @@ use crate::{Graph, GraphError, Node, NodeId, Op};
 ///
 /// No method panics or returns an error while building: a mistake poisons the result, and comes out
 /// at [`check`](Self::check), `minimize` or `run` with the op, the cause and the line that made it.
+///
+/// ```
+/// use gradflow_graph::{Graph, shape};
+///
+/// let graph = Graph::new();
+/// let [y, p] = ["y", "p"].map(|name| graph.placeholder::<f32>(name, shape![_]));
+/// let loss = -(y * p.log() + (1.0 - y) * (1.0 - p).log()).mean();
+/// assert_eq!(loss.named("loss").to_string(), "loss: f32 []");
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Expr {
     pub(crate) graph: u64,
@@ -16,6 +25,19 @@ pub struct Expr {
 }
 
 /// A value for a node in one call. Make it with [`Expr::feed`].
+///
+/// ```
+/// use gradflow_runtime::{Graph, Session, shape, tensor};
+///
+/// let graph = Graph::new();
+/// let x = graph.placeholder::<f32>("x", shape![_]);
+/// let doubled = 2.0 * x;
+/// let mut session = Session::new(&graph);
+/// assert_eq!(session.eval(doubled + 1.0, [x.feed([1u8, 2])])?, tensor![3f32, 5.]);
+/// // A node that is fed needs none of its inputs.
+/// assert_eq!(session.eval(doubled + 1.0, [doubled.feed([0.5])])?, tensor![1.5f32]);
+/// # Ok::<(), gradflow_runtime::RunError>(())
+/// ```
 #[derive(Clone)]
 pub struct Feed<'a> {
     /// The node that takes the value.
@@ -25,6 +47,21 @@ pub struct Feed<'a> {
 }
 
 /// An expression, or a number or array that becomes a constant of the dtype that its op needs.
+///
+/// ```
+/// use gradflow_graph::{DType, Expr, Graph, Operand};
+///
+/// fn scaled(x: Expr, factor: impl Operand) -> Expr {
+///     x * factor
+/// }
+///
+/// let graph = Graph::new();
+/// let x = graph.placeholder::<f64>("x", [2]);
+/// for y in [scaled(x, 3), scaled(x, [0.5, 2.0]), scaled(x, x)] {
+///     assert_eq!(y.dtype()?, DType::F64);
+/// }
+/// # Ok::<(), gradflow_graph::GraphError>(())
+/// ```
 pub trait Operand {
     /// `self` as a node of `graph`. A literal takes `dtype`; an expression keeps its own.
     #[track_caller]

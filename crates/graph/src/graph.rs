@@ -46,6 +46,18 @@ impl Drop for Shared {
 ///
 /// The graph lives as long as a clone of it or a session on it does. [`Expr`] handles do not keep
 /// it alive.
+///
+/// ```
+/// use gradflow_graph::{Graph, GraphError, shape};
+///
+/// let graph = Graph::with_seed(7);
+/// let x = graph.placeholder::<f32>("x", shape![_, 3]);
+/// let total = x.sum().named("total");
+/// assert_eq!(graph.find("total"), Some(total));
+///
+/// drop(graph);
+/// assert_eq!(total.check(), Err(GraphError::Stale));
+/// ```
 #[derive(Clone)]
 pub struct Graph(Arc<Shared>);
 

@@ -30,12 +30,9 @@ mod op;
 mod ops;
 mod settings;
 mod window;
-// For gradflow-runtime, which reads and writes model files.
-#[doc(hidden)]
-pub mod wire;
 
-pub use axes::{Axes, keep, resolve_axis};
-pub use context::{composite, without_place};
+pub use axes::{Axes, keep};
+pub use context::composite;
 pub use error::{GraphError, Place};
 pub use expr::{Expr, Feed, Operand};
 pub use gradflow_tensor::{DType, Element, Shape, Tensor, TensorError, Values, shape, tensor};
@@ -48,4 +45,10 @@ pub use settings::{
     AssignMode, BinaryOp, ConvInput, Direction, Distribution, Indexing, Padding, Permutation, Pooling,
     Reduction, Span, Target, UnaryOp,
 };
-pub use window::{Placement, Sides, Sliding, Window};
+pub use window::{Sides, Sliding, Window};
+
+// For the crates that run, store and export graphs.
+#[doc(hidden)]
+pub mod wire;
+#[doc(hidden)]
+pub use {axes::resolve_axis, context::without_place, window::Placement};

@@ -33,6 +33,14 @@ impl fmt::Display for TensorType {
 }
 
 /// One op in a graph. A node never changes once it is added.
+///
+/// ```
+/// let graph = gradflow_graph::Graph::new();
+/// let node = graph.placeholder::<f32>("x", [2]).exp().node()?;
+/// assert_eq!((node.name(), node.output.to_string()), ("exp_1".into(), "f32 [2]".into()));
+/// assert_eq!(graph.node(node.inputs[0]).name(), "x");
+/// # Ok::<(), gradflow_graph::GraphError>(())
+/// ```
 #[derive(Debug)]
 pub struct Node {
     /// Its position in the graph.

@@ -1,6 +1,17 @@
 use gradflow_runtime::FileError;
 
 /// A model could not be exported.
+///
+/// ```
+/// use gradflow_onnx::{Onnx, OnnxError};
+/// use gradflow_runtime::{Graph, Model, Session, shape};
+///
+/// let graph = Graph::new();
+/// let x = graph.placeholder::<f32>("x", shape![..]);
+/// let model = Model::new(&mut Session::new(&graph), [("x", x)], [("y", x.exp())])?;
+/// assert!(matches!(Onnx::new(&model).to_bytes(), Err(OnnxError::UnknownRank { .. })));
+/// # Ok::<(), gradflow_runtime::ModelError>(())
+/// ```
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant and fields")]

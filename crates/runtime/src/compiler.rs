@@ -29,6 +29,17 @@ pub enum Optimization {
 }
 
 /// How a [`Session`](crate::Session) compiles and runs. The defaults suit nearly everyone.
+///
+/// ```
+/// use gradflow_runtime::{Graph, Optimization, Options, Session};
+///
+/// let graph = Graph::new();
+/// let x = graph.placeholder::<f32>("x", [2]);
+/// let op_by_op = Options { optimization: Optimization::None, ..Options::default() };
+/// let plan = Session::with_options(&graph, op_by_op).plan(x.exp().sin(), [x.feed([1, 2])])?;
+/// assert_eq!(plan.kernels().len(), 2);
+/// # Ok::<(), gradflow_runtime::RunError>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
 pub struct Options {
     /// Which threads a call may use.

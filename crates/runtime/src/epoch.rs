@@ -16,6 +16,16 @@ use crate::{Fetch, Plan, RunError, Session, fetch};
 const PREFETCHED_BYTES: usize = 8 * 1024;
 
 /// How [`Session::run_epoch`] cuts its feeds into batches.
+///
+/// ```
+/// use gradflow_runtime::{Epoch, Graph, Session, shape, tensor};
+///
+/// let graph = Graph::new();
+/// let x = graph.placeholder::<i32>("x", shape![_]);
+/// let epoch = Epoch::batches_of(2).rows(vec![2, 0, 1]).drop_remainder();
+/// assert_eq!(Session::new(&graph).run_epoch(x, [x.feed([10, 20, 30])], &epoch)?, tensor![30, 10]);
+/// # Ok::<(), gradflow_runtime::RunError>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Epoch {
     batch_size: usize,

@@ -2,6 +2,15 @@ use gradflow_graph::{BoxError, GraphError, Place, Shape, TensorError, element_co
 use gradflow_kernels::{OutOfMemory, UnknownIsa};
 
 /// Why a call failed. A failed call changes no variable.
+///
+/// ```
+/// use gradflow_runtime::{Graph, RunError, Session};
+///
+/// let graph = Graph::new();
+/// let x = graph.placeholder::<f32>("x", [2]);
+/// let error = Session::new(&graph).run(x.sum(), []).unwrap_err();
+/// assert!(matches!(error, RunError::MissingFeed { name, .. } if name == "x"));
+/// ```
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant and fields")]

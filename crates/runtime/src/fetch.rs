@@ -4,6 +4,16 @@ use crate::machine::Few;
 
 /// What a call can ask for: an expression, or a tuple, array, slice or `Vec` of fetches.
 /// The result has the same form, with a [`Tensor`] for each expression.
+///
+/// ```
+/// use gradflow_runtime::{Graph, Session};
+///
+/// let graph = Graph::new();
+/// let x = graph.constant::<i32>([1, 5]);
+/// let (total, [least, most]) = Session::new(&graph).eval((x.sum(), [x.min(), x.max()]), [])?;
+/// assert_eq!(format!("{total} {least} {most}"), "6 1 5");
+/// # Ok::<(), gradflow_runtime::RunError>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "a session cannot fetch `{Self}`",
     note = "fetch an expression, or a tuple, array or `Vec` of them; `minimize` gives a `Result`, which needs a `?`"

@@ -43,6 +43,17 @@ pub struct Session {
 }
 
 /// A variable, or its full name.
+///
+/// ```
+/// use gradflow_runtime::{Graph, Session, tensor};
+///
+/// let graph = Graph::new();
+/// let bias = graph.scope("hidden", || graph.variable::<f32>("bias", [0, 0]));
+/// let mut session = Session::new(&graph);
+/// session.set("hidden/bias", [1, 2])?;
+/// assert_eq!(session.get(bias)?, tensor![1f32, 2.]);
+/// # Ok::<(), gradflow_runtime::RunError>(())
+/// ```
 pub trait VariableKey {
     /// The variable's node in `graph`.
     fn node(&self, graph: &Graph) -> Result<Arc<Node>, RunError>;

@@ -4,6 +4,14 @@ use crate::Primitive;
 use crate::tensor::{Data, Storage};
 
 /// The type of a tensor's elements.
+///
+/// ```
+/// use gradflow_tensor::{DType, Element, tensor};
+///
+/// assert_eq!(tensor![1, 2].convert(DType::F64)?.dtype(), f64::DTYPE);
+/// assert_eq!((DType::I32.to_string(), DType::I32.is_float()), ("i32".into(), false));
+/// # Ok::<(), gradflow_tensor::TensorError>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "named after the Rust types")]
 pub enum DType {

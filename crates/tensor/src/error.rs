@@ -1,6 +1,13 @@
 use crate::{DType, Shape};
 
 /// What can go wrong when making, reading or converting a tensor.
+///
+/// ```
+/// use gradflow_tensor::{TensorError, tensor};
+///
+/// let error = tensor![1.0, 2.5].to_vec::<i32>().unwrap_err();
+/// assert!(matches!(error, TensorError::Inexact { index: 1, .. }));
+/// ```
 #[derive(Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant and fields")]

@@ -16,6 +16,15 @@ pub fn element_count(dims: &[usize]) -> Option<usize> {
 /// What is known of a tensor's dimensions: all of them, some, or not even how many there are.
 ///
 /// Write one with [`shape!`](crate::shape!), or convert it from an array of sizes.
+///
+/// ```
+/// use gradflow_tensor::shape;
+///
+/// let rows = shape![_, 3];
+/// assert!(rows.admits(&[5, 3]) && !rows.admits(&[3]));
+/// assert_eq!(rows.merge(&shape![5, _])?, [5, 3].into());
+/// # Ok::<(), gradflow_tensor::TensorError>(())
+/// ```
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Shape(Option<Arc<[Option<usize>]>>);
 

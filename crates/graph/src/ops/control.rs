@@ -6,6 +6,18 @@ use crate::infer::{Inferred, boolean, same_as, same_dtype};
 use crate::{Expr, Graph, Op, Operand, TensorType, composite};
 
 /// Whether a call, or one use of a layer, behaves as in training or as in prediction.
+///
+/// ```
+/// use gradflow_runtime::{Graph, Mode, Session, tensor};
+///
+/// let graph = Graph::new();
+/// let x = graph.constant::<f32>([4]);
+/// let y = Mode::Auto.choose(|| x / 2.0, || x);
+/// let mut session = Session::new(&graph);
+/// assert_eq!(session.eval(y, [])?, tensor![4f32]);
+/// assert_eq!(session.eval_in(Mode::Training, y, [])?, tensor![2f32]);
+/// # Ok::<(), gradflow_runtime::RunError>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Mode {
     /// Training in a call that runs an optimizer step, and prediction in any other.

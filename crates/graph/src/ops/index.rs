@@ -17,6 +17,15 @@ impl Expr {
     }
 
     /// The slices at `indices` along `axis`, which the dimensions of `indices` replace.
+    ///
+    /// ```
+    /// use gradflow_runtime::{Graph, Session, tensor};
+    ///
+    /// let graph = Graph::new();
+    /// let table = graph.constant::<i32>([[1, 2], [3, 4], [5, 6]]);
+    /// assert_eq!(Session::new(&graph).eval(table.gather([2, 0], 0), [])?, tensor![[5, 6], [1, 2]]);
+    /// # Ok::<(), gradflow_runtime::RunError>(())
+    /// ```
     #[track_caller]
     pub fn gather(self, indices: impl Operand, axis: isize) -> Self {
         self.primitive(Op::Gather(axis, Indexing::Slices), &[self.indices(indices)])

@@ -7,6 +7,16 @@ use crate::{Expr, Op, Operand, TensorType};
 
 impl Expr {
     /// The matrix product over the last two dimensions. Those before them broadcast.
+    ///
+    /// ```
+    /// use gradflow_graph::{Graph, shape};
+    ///
+    /// let graph = Graph::new();
+    /// let sequences = graph.placeholder::<f32>("sequences", shape![_, 20, 8]);
+    /// assert_eq!(sequences.matmul(graph.zeros::<f32>([8, 3])).shape()?, shape![_, 20, 3]);
+    /// assert_eq!(sequences.matmul(sequences.t()).shape()?, shape![_, 20, 20]);
+    /// # Ok::<(), gradflow_graph::GraphError>(())
+    /// ```
     #[track_caller]
     pub fn matmul(self, other: impl Operand) -> Self {
         self.primitive(Op::MatMul, &[self.operand(other)])

@@ -36,6 +36,16 @@ impl Expr {
     ///
     /// The stream follows from the seed, the name scope, the distribution and the shape. Only an
     /// earlier random op that shares all of these shifts it.
+    ///
+    /// ```
+    /// use gradflow_graph::{Distribution, Graph, shape};
+    ///
+    /// let graph = Graph::new();
+    /// let x = graph.placeholder::<f32>("x", shape![_, 3]);
+    /// let noisy = x + 0.1 * x.random_like(Distribution::Normal);
+    /// assert_eq!(noisy.shape()?, shape![_, 3]);
+    /// # Ok::<(), gradflow_graph::GraphError>(())
+    /// ```
     #[track_caller]
     pub fn random_like(self, distribution: Distribution) -> Self {
         self.compose(distribution.name(), |graph, node| {

@@ -12,6 +12,17 @@ use crate::{AssignMode, Expr, Graph, Indexing, Op, Operand, TensorType};
 ///
 /// Within a call every read sees the value from before the call, and assignments land together at
 /// its end.
+///
+/// ```
+/// use gradflow_runtime::{Graph, Session, tensor};
+///
+/// let graph = Graph::new();
+/// let (a, b) = (graph.variable::<f32>("a", [1]), graph.variable::<f32>("b", [2]));
+/// let mut session = Session::new(&graph);
+/// session.run((a.assign(b), b.assign(a)), [])?;
+/// assert_eq!(session.eval([a, b], [])?, [tensor![2f32], tensor![1f32]]);
+/// # Ok::<(), gradflow_runtime::RunError>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Variable(Expr);
 

@@ -7,6 +7,13 @@ use super::file::FORMAT;
 use crate::{FileError, RunError};
 
 /// Why a [`Model`](crate::Model) could not be made, saved, loaded or run.
+///
+/// ```
+/// use gradflow_runtime::{FormatError, Model, ModelError};
+///
+/// let error = Model::from_bytes(b"age,height").unwrap_err();
+/// assert!(matches!(error, ModelError::Format { cause: FormatError::NotAModel, .. }));
+/// ```
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant and fields")]

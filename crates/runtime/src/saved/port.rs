@@ -6,6 +6,16 @@ use std::fmt;
 use gradflow_graph::{DType, Expr, Graph, NodeId, Shape};
 
 /// A named input or output of a [`Model`](crate::Model). It prints as `x: f32 [?, 20]`.
+///
+/// ```
+/// use gradflow_runtime::{Graph, Model, Session, shape};
+///
+/// let graph = Graph::new();
+/// let x = graph.placeholder::<f32>("x", shape![_, 20]);
+/// let model = Model::new(&mut Session::new(&graph), [("x", x)], [("class", x.argmax(1))])?;
+/// assert_eq!(model.outputs()[0].to_string(), "class: i64 [?]");
+/// # Ok::<(), gradflow_runtime::ModelError>(())
+/// ```
 #[derive(Clone, PartialEq)]
 pub struct Port {
     /// The name that predictions use.
