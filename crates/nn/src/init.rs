@@ -1,6 +1,23 @@
 use gradflow_graph::{DType, Distribution, Expr, Graph, Tensor};
 
 /// Makes the starting value of a variable.
+///
+/// ```
+/// use gradflow_graph::{DType, Expr, Graph, shape};
+/// use gradflow_nn::{Apply, Dense, Init, Initializer};
+///
+/// struct Damped(f64);
+///
+/// impl Initializer for Damped {
+///     fn initial(&self, graph: &Graph, dtype: DType, dims: &[usize]) -> Expr {
+///         self.0 * Init::HeNormal.initial(graph, dtype, dims)
+///     }
+/// }
+///
+/// let graph = Graph::new();
+/// graph.placeholder::<f32>("x", shape![_, 4]).apply(Dense::new(2).weights(Damped(0.1))).check()?;
+/// # Ok::<(), gradflow_graph::GraphError>(())
+/// ```
 pub trait Initializer: Send + Sync {
     /// An expression of this dtype and these dimensions that needs no feed.
     fn initial(&self, graph: &Graph, dtype: DType, dims: &[usize]) -> Expr;

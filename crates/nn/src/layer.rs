@@ -10,6 +10,16 @@ use crate::summary::is_trainable;
 ///
 /// Write your own as a closure with [`Custom`](crate::Custom), or as a type that holds
 /// [`Weights`](crate::Weights).
+///
+/// ```
+/// use gradflow_graph::{Graph, shape};
+/// use gradflow_nn::{Apply, Dense, Layer};
+///
+/// let (graph, shared) = (Graph::new(), Dense::new(4));
+/// graph.placeholder::<f32>("x", shape![_, 4]).apply(&shared).tanh().apply(&shared);
+/// assert_eq!((shared.variables().len(), shared.summary()?.parameters()), (2, 20));
+/// # Ok::<(), gradflow_graph::GraphError>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a layer",
     note = "an activation is a method, as in `x.relu()`; a `Sequential` takes it as `.map(Expr::relu)`"
@@ -46,6 +56,17 @@ impl<L: Layer + ?Sized> Layer for &L {
 }
 
 /// Applies layers to expressions.
+///
+/// ```
+/// use gradflow_graph::{Graph, shape};
+/// use gradflow_nn::{Apply, Dense, Dropout, Mode};
+///
+/// let graph = Graph::new();
+/// let hidden = graph.placeholder::<f32>("x", shape![_, 4]).apply(Dense::new(8));
+/// let noisy_even_when_predicting = hidden.apply_in(Mode::Training, Dropout::rate(0.5));
+/// assert_eq!(noisy_even_when_predicting.shape()?, shape![_, 8]);
+/// # Ok::<(), gradflow_graph::GraphError>(())
+/// ```
 pub trait Apply: Into<Expr> {
     /// The output of `layer`, or of `&layer`, for this input.
     #[track_caller]

@@ -61,15 +61,15 @@ pub trait Losses: Into<Expr> {
     /// From logits, the cross-entropy of each element against a probability or a 0/1 label.
     #[track_caller]
     fn sigmoid_cross_entropy(self, labels: impl Operand) -> Expr {
-        composite("sigmoid_cross_entropy", || self.weighted_cross_entropy(labels, 1.0))
+        against("sigmoid_cross_entropy", self, labels, |x, y| logistic(x, [1.0 - y, y], x.operand(1)))
     }
 
     /// [`sigmoid_cross_entropy`](Self::sigmoid_cross_entropy) with the positive label's term scaled.
     #[track_caller]
     fn weighted_cross_entropy(self, labels: impl Operand, positive_weight: impl Operand) -> Expr {
         against("weighted_cross_entropy", self, labels, |x, y| {
-            let x = as_logits(x);
-            (y * positive_weight).mul_or_zero((-x).softplus()) + (1.0 - y).mul_or_zero(x.softplus())
+            let (no, yes) = (1.0 - y, y * positive_weight);
+            logistic(x, [no, yes], no + yes)
         })
     }
 
@@ -173,6 +173,15 @@ pub trait Losses: Into<Expr> {
 
 impl Losses for Expr {}
 impl Losses for gradflow_graph::Variable {}
+
+/// `no × softplus(x) + yes × softplus(-x)`, where `both` is `no + yes`, with one softplus in place of two.
+fn logistic(logits: Expr, [no, yes]: [Expr; 2], both: Expr) -> Expr {
+    let x = as_logits(logits);
+    let says_yes = x.greater(0);
+    // `-x.abs()` would have no slope at 0.
+    let doubt = x * says_yes.select(x.operand(-1), 1);
+    both.mul_or_zero(doubt.softplus()) - says_yes.select(no, yes).mul_or_zero(doubt)
+}
 
 fn smoothed(labels: Expr, classes: Expr, smoothing: f64) -> Expr {
     labels.compose("label_smoothing", |_, _| {

@@ -27,6 +27,15 @@ pub struct Summary {
 }
 
 /// Every variable that an expression reads, in training or in prediction, in the order of creation.
+///
+/// ```
+/// use gradflow_graph::Graph;
+///
+/// let graph = Graph::new();
+/// let [used, _unused] = ["used", "unused"].map(|name| graph.variable::<f32>(name, 1));
+/// assert_eq!(gradflow_nn::variables_of(2.0 * used)?, [used]);
+/// # Ok::<(), gradflow_graph::GraphError>(())
+/// ```
 pub fn variables_of(output: Expr) -> Result<Vec<Variable>, GraphError> {
     let graph = output.graph()?;
     Ok(ancestors(output)?.iter().filter_map(|node| graph.expr(node.id).as_variable()).collect())

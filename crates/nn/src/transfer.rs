@@ -38,6 +38,18 @@ pub fn copy_weights(
 
 /// Like [`copy_weights`], but each run moves `to` only this share of the way, from 0 to 1, as for a
 /// target network or an average of weights. Variables that do not hold floats are copied.
+///
+/// ```
+/// use gradflow_graph::Graph;
+/// use gradflow_runtime::Session;
+///
+/// let graph = Graph::new();
+/// let (online, target) = (graph.variable::<f32>("online", 8), graph.variable::<f32>("target", 0));
+/// let mut session = Session::new(&graph);
+/// session.run(gradflow_nn::blend_weights([online], [target], 0.25)?, [])?;
+/// assert_eq!(session.get(target)?.item::<f32>()?, 2.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[track_caller]
 pub fn blend_weights(
     from: impl IntoIterator<Item = Variable>,

@@ -44,7 +44,7 @@ struct Made {
     all: Vec<Variable>,
 }
 
-/// What a layer's code has to work with, during one use of the layer.
+/// What a layer's code has to work with, during one use of the layer. [`Custom`](crate::Custom) shows it.
 #[derive(Debug)]
 pub struct Builder<'a> {
     graph: &'a Graph,

@@ -80,3 +80,37 @@ fn losses_refuse_flat_targets_and_bad_settings() {
     assert_refused(x.huber(x, 0.0).check(), "delta must be finite and above 0");
     assert_refused(x.smoothed_sigmoid_cross_entropy(x, 1.5).check(), "from 0 to 1, not 1.5");
 }
+
+#[test]
+fn sigmoid_cross_entropy_keeps_its_digits_at_any_logit() -> Result {
+    let softplus = |x: f64| x.max(0.0) + (-x.abs()).exp().ln_1p();
+    let sigmoid = |x: f64| 1.0 / (1.0 + (-x).exp());
+    let graph = Graph::new();
+    let [x, y] = ["x", "y"].map(|name| graph.placeholder::<f32>(name, []));
+    for (loss, weight) in [(x.sigmoid_cross_entropy(y), 1.0), (x.weighted_cross_entropy(y, 4), 4.0)] {
+        let slope = gradient(loss, x)?;
+        let (found, mut session) =
+            ([loss, slope, gradient(slope, x)?], gradflow_runtime::Session::new(&graph));
+        for logit in [-1e30, -60.0, -3.0, -0.0, 0.0, 0.5, 60.0, 1e30] {
+            for label in [0.0, 0.375, 1.0] {
+                let (no, yes) = (1.0 - label, weight * label);
+                let expected = [
+                    no * softplus(logit) + yes * softplus(-logit),
+                    no * sigmoid(logit) - yes * sigmoid(-logit),
+                    (no + yes) * sigmoid(logit) * sigmoid(-logit),
+                ];
+                for (found, expected) in
+                    session.eval(found, [x.feed(logit), y.feed(label)])?.iter().zip(expected)
+                {
+                    let error = (found.item::<f64>()? - expected).abs();
+                    assert!(error <= 1e-6 * expected.abs(), "{found} is not {expected} at {logit}, {label}");
+                }
+            }
+        }
+        let mut at = |logit: f32, label: f32| session.eval(loss, [x.feed(logit), y.feed(label)]);
+        assert_eq!([at(f32::INFINITY, 1.0)?.item::<f32>()?, at(f32::NEG_INFINITY, 0.0)?.item()?], [0.0; 2]);
+        assert_eq!(at(f32::INFINITY, 0.0)?.item::<f32>()?, f32::INFINITY);
+        assert!(at(f32::NAN, 1.0)?.item::<f32>()?.is_nan());
+    }
+    Ok(())
+}
