@@ -1,33 +1,29 @@
 //! Random changes to images, fresh for each epoch.
 
-use ndarray::{Array, CowArray};
+use ndarray::{Array, AsArray, CowArray, Dimension};
 use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::{Rng, RngExt, SeedableRng};
 use rayon::prelude::*;
 
+use crate::Result;
 use crate::error::{require, require_non_negative};
 use crate::pixels::{Layout, Noise, Pixel};
-use crate::{Dataset, Result, Samples, SamplesOf};
 
 /// Random changes that leave an image's size and meaning as they are.
 ///
 /// They are applied in the order crop, flip, shift, noise, and drawn anew for each image in each epoch.
 ///
 /// ```
-/// use gradflow_datasets::ndarray::{Array1, Array2};
-/// use gradflow_datasets::{Augmentation, Dataset};
+/// use gradflow_datasets::{Augmentation, ndarray::Array2};
 ///
-/// let digits = (Array2::<u8>::ones((100, 784)), Array1::<u8>::zeros(100));
+/// let digits = Array2::<u8>::ones((100, 784));
 /// let mut augmented = Augmentation::of_size(28, 28).shift(2).noise(8.0).apply(&digits, 0)?;
-/// for epoch in 0..3 {
-///     for (images, _labels) in augmented.epoch(epoch).batches(50) {
-///         assert_eq!(images.dim(), (50, 784));
-///     }
-/// }
+/// let first = augmented.epoch(0).clone();
+/// assert!(first.dim() == digits.dim() && first != augmented.epoch(1));
 /// # Ok::<(), gradflow_datasets::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[must_use = "it changes no image until `apply`"]
+#[must_use = "it changes no image until `apply` or `Fit::augment`"]
 pub struct Augmentation {
     height: usize,
     width: usize,
@@ -70,22 +66,24 @@ impl Augmentation {
         Self { noise: deviation, ..self }
     }
 
-    /// Checks the settings against the data, and makes room for one changed copy of it.
-    pub fn apply<D: Dataset<Feature: Pixel>>(self, data: &D, seed: u64) -> Result<Augmented<'_, D>> {
-        data.check()?;
-        let features = data.features();
-        let layout = self.layout(features.shape())?;
+    /// Checks the settings against the images, and makes room for one changed copy of them.
+    pub fn apply<'a, P: Pixel + 'a, D: Dimension>(
+        self,
+        images: impl AsArray<'a, P, D>,
+        seed: u64,
+    ) -> Result<Augmented<'a, P, D>> {
+        let images = images.into();
+        let layout = self.layout(images.shape())?;
         // A sequence is an image of one line, which can still move along it.
         let longest = self.height.max(self.width);
         require(self.shift < longest, "the shift", format_args!("below {longest} pixels"), self.shift)?;
         require(self.crop > 0.0 && self.crop <= 1.0, "the crop's share", "above 0 and at most 1", self.crop)?;
         require_non_negative("the noise", self.noise)?;
 
-        let room = Array::from_elem(features.raw_dim(), Default::default());
-        let changed = Samples::new(room, data.targets().to_owned())?;
-        let originals = match features.is_standard_layout() {
-            true => features.into(),
-            false => features.as_standard_layout().into_owned().into(),
+        let changed = Array::from_elem(images.raw_dim(), P::default());
+        let originals = match images.is_standard_layout() {
+            true => images.into(),
+            false => images.as_standard_layout().into_owned().into(),
         };
         let noise = (self.noise > 0.0).then(|| Noise::new(self.noise));
         Ok(Augmented { settings: self, layout, noise, seed, originals, changed })
@@ -114,27 +112,27 @@ impl Augmentation {
     }
 }
 
-/// A data set that [`Augmentation::apply`] has prepared, with a different copy for each epoch.
-pub struct Augmented<'a, D: Dataset> {
+/// Images that [`Augmentation::apply`] has prepared, with a different copy for each epoch.
+pub struct Augmented<'a, P, D> {
     settings: Augmentation,
     layout: Layout,
     noise: Option<Noise>,
     seed: u64,
-    originals: CowArray<'a, D::Feature, D::FeatureDim>,
-    changed: SamplesOf<D>,
+    originals: CowArray<'a, P, D>,
+    changed: Array<P, D>,
 }
 
-impl<D: Dataset<Feature: Pixel>> Augmented<'_, D> {
+impl<P: Pixel, D: Dimension> Augmented<'_, P, D> {
     /// The rows in their own order, as changed for this epoch, on the current rayon pool.
     ///
     /// An image's changes follow from the seed, the epoch and its row alone.
-    pub fn epoch(&mut self, epoch: usize) -> &SamplesOf<D> {
+    pub fn epoch(&mut self, epoch: usize) -> &Array<P, D> {
         const IN_ORDER: &str = "`apply` laid both arrays out row by row";
         let mixed = |key: u64| Random::seed_from_u64(key).next_u64();
         let key = mixed(mixed(self.seed) ^ epoch as u64);
         let (settings, layout, noise) = (self.settings, self.layout, self.noise.as_ref());
         let originals = self.originals.as_slice().expect(IN_ORDER).par_chunks(layout.len());
-        let changed = self.changed.features.as_slice_mut().expect(IN_ORDER).par_chunks_mut(layout.len());
+        let changed = self.changed.as_slice_mut().expect(IN_ORDER).par_chunks_mut(layout.len());
         originals.zip(changed).enumerate().for_each_init(Default::default, |scratch, (row, (from, to))| {
             let random = &mut Random::seed_from_u64(key ^ row as u64);
             let mut image = from;

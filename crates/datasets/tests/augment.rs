@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gradflow_datasets::ndarray::{Array, Array1, Array2, Array3, Array4, ArrayView3, Axis, s};
+use gradflow_datasets::ndarray::{Array, Array2, Array3, Array4, ArrayView3, Axis, s};
 use gradflow_datasets::{Augmentation, Result};
 
 const HEIGHT: usize = 5;
@@ -17,9 +17,9 @@ fn everything() -> Augmentation {
 }
 
 /// Copies of one image in which no two values are equal, and none is 0.
-fn copies(rows: usize, channels: usize) -> (Array4<u8>, Array1<usize>) {
+fn copies(rows: usize, channels: usize) -> Array4<u8> {
     let value = |(_, y, x, channel)| (1 + (y * WIDTH + x) * channels + channel) as u8;
-    (Array::from_shape_fn((rows, HEIGHT, WIDTH, channels), value), (0..rows).collect())
+    Array::from_shape_fn((rows, HEIGHT, WIDTH, channels), value)
 }
 
 fn moved(
@@ -48,16 +48,14 @@ fn shifts_and_flips_are_those_asked_for_and_all_of_them_occur() -> Result<()> {
         let data = copies(600, channels);
         let shifts = (-reach..=reach).flat_map(|down| (-reach..=reach).map(move |right| [down, right]));
         let flips = [[false, false], [may_flip[0], false], [false, may_flip[1]], may_flip];
-        let image = data.0.index_axis(Axis(0), 0);
+        let image = data.index_axis(Axis(0), 0);
         let allowed = shifts.flat_map(|by| flips.map(|flips| Vec::from_iter(moved(image, by, flips))));
 
         let mut augmented = settings.apply(&data, 0)?;
         augmented.epoch(1);
         let changed = augmented.epoch(0);
-        let seen: BTreeSet<Vec<u8>> =
-            changed.features.outer_iter().map(|row| row.iter().copied().collect()).collect();
+        let seen: BTreeSet<Vec<u8>> = changed.outer_iter().map(|row| row.iter().copied().collect()).collect();
         assert_eq!(seen, allowed.collect(), "{settings:?}");
-        assert_eq!(changed.targets, data.1);
     }
     Ok(())
 }
@@ -66,10 +64,9 @@ fn shifts_and_flips_are_those_asked_for_and_all_of_them_occur() -> Result<()> {
 fn a_crop_magnifies_a_part_alike_in_both_directions() -> Result<()> {
     // The channels hold each pixel's own place, so afterwards they tell where it came from.
     let places = Array::from_shape_fn((500, 20, 30, 2), |(_, y, x, channel)| [y, x][channel] as f32);
-    let data = (places, Array1::<u8>::zeros(500));
-    let mut augmented = Augmentation::of_size(20, 30).crop(0.5).apply(&data, 0)?;
+    let mut augmented = Augmentation::of_size(20, 30).crop(0.5).apply(&places, 0)?;
     let (mut shares, mut tops) = (Vec::new(), Vec::new());
-    for image in augmented.epoch(0).features.outer_iter() {
+    for image in augmented.epoch(0).outer_iter() {
         let (share, [top, left]) = (image[[2, 1, 0]] - image[[1, 1, 0]], [0, 1].map(|at| image[[1, 1, at]]));
         for ((y, x, channel), &from) in image.slice(s![1..19, 1..29, ..]).indexed_iter() {
             let expected = [top + y as f32 * share, left + x as f32 * share][channel];
@@ -87,8 +84,8 @@ fn a_crop_magnifies_a_part_alike_in_both_directions() -> Result<()> {
 
 #[test]
 fn noise_is_normal_and_independent_and_bytes_saturate() -> Result<()> {
-    let data = (Array2::<f32>::ones((4000, HEIGHT * WIDTH)), Array1::<u8>::zeros(4000));
-    let noise = (&unchanged().noise(0.5).apply(&data, 0)?.epoch(0).features - 1.0) / 0.5;
+    let data = Array2::<f32>::ones((4000, HEIGHT * WIDTH));
+    let noise = (unchanged().noise(0.5).apply(&data, 0)?.epoch(0) - 1.0) / 0.5;
     let mean = |values: Array2<f32>| values.mapv(f64::from).mean().unwrap_or(f64::NAN);
     assert!(mean(noise.clone()).abs() < 0.01);
     assert!((mean(noise.pow2()) - 1.0).abs() < 0.02);
@@ -96,14 +93,10 @@ fn noise_is_normal_and_independent_and_bytes_saturate() -> Result<()> {
     assert!(mean(&noise.slice(s![.., 1..]) * &noise.slice(s![.., ..-1])).abs() < 0.01);
     assert!(mean(&noise.slice(s![1.., ..]) * &noise.slice(s![..-1, ..])).abs() < 0.01);
 
-    let bytes = (
-        Array2::from_shape_fn((300, HEIGHT * WIDTH), |(row, _)| [0u8, 128, 255][row % 3]),
-        Array1::<u8>::zeros(300),
-    );
-    let floats = (bytes.0.mapv(f32::from), bytes.1.clone());
-    let exact =
-        unchanged().noise(9.0).apply(&floats, 0)?.epoch(0).features.mapv(|x| x.round_ties_even() as u8);
-    assert_eq!(unchanged().noise(9.0).apply(&bytes, 0)?.epoch(0).features, exact);
+    let bytes = Array2::from_shape_fn((300, HEIGHT * WIDTH), |(row, _)| [0u8, 128, 255][row % 3]);
+    let floats = bytes.mapv(f32::from);
+    let exact = unchanged().noise(9.0).apply(&floats, 0)?.epoch(0).mapv(|x| x.round_ties_even() as u8);
+    assert_eq!(unchanged().noise(9.0).apply(&bytes, 0)?.epoch(0), exact);
     Ok(())
 }
 
@@ -112,7 +105,7 @@ fn only_the_seed_and_the_epoch_decide() -> Result<()> {
     let data = copies(300, 3);
     let changed = |threads, seed, epoch| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().expect("threads start");
-        pool.install(|| everything().apply(&data, seed).map(|mut all| all.epoch(epoch).features.clone()))
+        pool.install(|| everything().apply(&data, seed).map(|mut all| all.epoch(epoch).clone()))
     };
     let first = changed(1, 1, 2)?;
     assert_eq!([changed(2, 1, 2)?, changed(5, 1, 2)?], [first.clone(), first.clone()]);
@@ -121,18 +114,17 @@ fn only_the_seed_and_the_epoch_decide() -> Result<()> {
         assert!(other.outer_iter().all(|image| first.outer_iter().all(|earlier| earlier != image)));
     }
 
-    let flat =
-        (data.0.to_shape((300, HEIGHT * WIDTH * 3)).expect("it has this many").into_owned(), data.1.clone());
-    assert!(everything().apply(&flat, 1)?.epoch(2).features.iter().eq(&first));
-    let by_columns = data.0.t().as_standard_layout().into_owned();
-    assert_eq!(everything().apply(&(by_columns.t(), data.1.view()), 1)?.epoch(2).features, first);
+    let flat = data.to_shape((300, HEIGHT * WIDTH * 3)).expect("it has this many");
+    assert!(everything().apply(&flat, 1)?.epoch(2).iter().eq(&first));
+    let by_columns = data.t().as_standard_layout().into_owned();
+    assert_eq!(everything().apply(by_columns.t(), 1)?.epoch(2), first);
     Ok(())
 }
 
 #[test]
 fn bad_settings_and_shapes_are_refused() {
     let data = copies(4, 3);
-    let channels_first = (data.0.view().permuted_axes([0, 3, 1, 2]), data.1.view());
+    let channels_first = data.view().permuted_axes([0, 3, 1, 2]);
     let refusals = [
         (unchanged().shift(7).apply(&data, 0).err(), "the shift must be below 7 pixels"),
         (unchanged().crop(0.0).apply(&data, 0).err(), "the crop's share must be above 0"),
@@ -140,11 +132,11 @@ fn bad_settings_and_shapes_are_refused() {
         (unchanged().noise(-1.0).apply(&data, 0).err(), "the noise must be finite"),
         (unchanged().apply(&channels_first, 0).err(), "[rows, 5, 7], with or without channels last"),
         (Augmentation::of_size(0, usize::MAX).apply(&data, 0).err(), "but is [4, 5, 7, 3]"),
-        (unchanged().apply(&(Array2::<u8>::zeros((4, 36)), data.1.view()), 0).err(), "but is [4, 36]"),
+        (unchanged().apply(&Array2::<u8>::zeros((4, 36)), 0).err(), "but is [4, 36]"),
     ];
     for (error, part) in refusals {
         let message = error.map(|error| error.to_string()).unwrap_or_default();
         assert!(message.contains(part), "`{part}` is not in `{message}`");
     }
-    assert!(everything().apply(&copies(0, 1), 0).is_ok_and(|mut none| none.epoch(0).features.is_empty()));
+    assert!(everything().apply(&copies(0, 1), 0).is_ok_and(|mut none| none.epoch(0).is_empty()));
 }

@@ -67,3 +67,14 @@ fn damage_is_named_and_never_read_as_data() {
     assert_fails(with_file("cut.npz", &sound[..200], |path| Points::load(path)), &["cut.npz", "truncated"]);
     assert_survives_damage(&sound, |path| Points::load(path).inspect(|points| assert_eq!(*points, xor())));
 }
+
+#[cfg(unix)]
+#[test]
+fn saving_over_a_private_file_keeps_it_private() {
+    use std::os::unix::fs::PermissionsExt;
+    let mode = with_file("private.npz", b"", |path| {
+        fs::set_permissions(path, fs::Permissions::from_mode(0o600)).unwrap();
+        xor().save(path).map(|()| fs::metadata(path).unwrap().permissions().mode() & 0o777)
+    });
+    assert_eq!(mode.unwrap(), 0o600);
+}

@@ -2,6 +2,18 @@
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Any of gradflow's errors.
+///
+/// ```
+/// use gradflow::prelude::*;
+///
+/// fn first_row() -> gradflow::Result<Vec<f32>> {
+///     let (too_narrow, graph) = (tensor![[1.0, 2.0]], Graph::new());
+///     let x = graph.placeholder::<f32>("x", shape![_, 3]);
+///     Ok(Session::new(&graph).run(x.gather(0, 0), [x.feed(too_narrow)])?.to_vec()?)
+/// }
+///
+/// assert!(matches!(first_row(), Err(gradflow::Error::Run(_))));
+/// ```
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant is one crate's error")]

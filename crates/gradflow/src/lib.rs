@@ -60,7 +60,7 @@ pub use gradflow_train as train;
 pub mod prelude {
     pub use gradflow_autograd::{gradient, gradients};
     #[cfg(feature = "datasets")]
-    pub use gradflow_datasets::{self as datasets, Dataset, Mnist, Samples};
+    pub use gradflow_datasets::{self as datasets, Augmentation, Dataset, Mnist, Samples};
     pub use gradflow_graph::{DType, Expr, Feed, Graph, Mode, Shape, Tensor, Variable, keep, shape, tensor};
     pub use gradflow_graph::{Padding, Sliding, Window};
     pub use gradflow_nn::{Activations, BatchNorm, Conv, Custom, Embedding, LayerNorm, Summary};

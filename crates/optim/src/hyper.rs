@@ -6,6 +6,16 @@ use gradflow_graph::{Expr, Variable};
 use crate::Schedule;
 
 /// A hyperparameter: a number, a scalar expression such as a placeholder, or a [`Schedule`].
+///
+/// ```
+/// use gradflow_graph::Graph;
+/// use gradflow_optim::{Cosine, Momentum, Optimizer};
+///
+/// let graph = Graph::new();
+/// let (w, fed) = (graph.variable::<f32>("w", 1), graph.placeholder::<f32>("momentum", []));
+/// let step = Momentum::new(Cosine::new(0.1, 1000)).momentum(fed).minimize(w.square())?;
+/// # Ok::<(), gradflow_optim::OptimError>(())
+/// ```
 #[derive(Clone)]
 pub enum Hyper {
     /// Fixed, and checked when the step is built.

@@ -47,6 +47,8 @@ pub struct Plateau {
     pub metric: Expr,
     /// Run this once an epoch, with `metric` fed. Its value is the new rate.
     pub observe: Expr,
+    /// Whether it was built to [`maximize`](OnPlateau::maximize).
+    pub maximizes: bool,
 }
 
 impl OnPlateau {
@@ -109,7 +111,8 @@ impl OnPlateau {
         let cuts = waited.greater(self.patience);
         let lowered = (rate * self.factor).maximum(self.min_rate).minimum(rate);
         let bookkeeping = [best.assign(improved.select(metric, best)), wait.assign(cuts.select(0, waited))];
-        Plateau { rate, metric, observe: rate.assign(cuts.select(lowered, rate)).after(bookkeeping) }
+        let observe = rate.assign(cuts.select(lowered, rate)).after(bookkeeping);
+        Plateau { rate, metric, observe, maximizes: self.sign < 0.0 }
     }
 }
 

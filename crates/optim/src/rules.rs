@@ -38,6 +38,14 @@ macro_rules! settings {
 
 settings! {
     /// Steps against the gradient.
+    ///
+    /// ```
+    /// # use gradflow_optim::{GradientDescent, Optimizer};
+    /// # let graph = gradflow_graph::Graph::new();
+    /// # let loss = graph.variable::<f32>("w", 1).square();
+    /// let step = GradientDescent::new(0.1).minimize(loss)?;
+    /// # Ok::<(), gradflow_optim::OptimError>(())
+    /// ```
     GradientDescent {}
 }
 
@@ -57,6 +65,14 @@ impl UpdateRule for GradientDescent {
 
 settings! {
     /// Gradient descent that keeps some of its velocity.
+    ///
+    /// ```
+    /// # use gradflow_optim::{Momentum, Optimizer};
+    /// # let graph = gradflow_graph::Graph::new();
+    /// # let loss = graph.variable::<f32>("w", 1).square();
+    /// let step = Momentum::new(0.01).momentum(0.95).nesterov().minimize(loss)?;
+    /// # Ok::<(), gradflow_optim::OptimError>(())
+    /// ```
     Momentum {
         /// The share of the velocity that each step keeps.
         momentum = 0.9,
@@ -83,6 +99,14 @@ impl UpdateRule for Momentum {
 
 settings! {
     /// Scales each element's step by running means of its gradient and of that squared.
+    ///
+    /// ```
+    /// # use gradflow_optim::{Adam, Optimizer};
+    /// # let graph = gradflow_graph::Graph::new();
+    /// # let loss = graph.variable::<f32>("w", 1).square();
+    /// let step = Adam::new(1e-3).beta2(0.99).minimize(loss)?;
+    /// # Ok::<(), gradflow_optim::OptimError>(())
+    /// ```
     Adam {
         /// The decay of the mean gradient.
         beta1 = 0.9,
@@ -120,6 +144,14 @@ impl UpdateRule for Adam {
 settings! {
     /// [`Adam`] that also shrinks each weight directly, where an L2 penalty would be rescaled with
     /// the gradient.
+    ///
+    /// ```
+    /// # use gradflow_optim::{AdamW, Optimizer};
+    /// # let graph = gradflow_graph::Graph::new();
+    /// # let loss = graph.variable::<f32>("w", 1).square();
+    /// let step = AdamW::new(1e-3).weight_decay(0.1).minimize(loss)?;
+    /// # Ok::<(), gradflow_optim::OptimError>(())
+    /// ```
     AdamW {
         /// Each step takes the share `rate * weight_decay` from every weight.
         weight_decay = 0.01,
@@ -155,6 +187,14 @@ impl UpdateRule for AdamW {
 
 settings! {
     /// Scales each element's step by the ratio of its recent steps to its recent gradients.
+    ///
+    /// ```
+    /// # use gradflow_optim::{Adadelta, Optimizer};
+    /// # let graph = gradflow_graph::Graph::new();
+    /// # let loss = graph.variable::<f32>("w", 1).square();
+    /// let step = Adadelta::new(1.0).rho(0.9).minimize(loss)?;
+    /// # Ok::<(), gradflow_optim::OptimError>(())
+    /// ```
     Adadelta {
         /// The decay of both mean squares.
         rho = 0.95,
@@ -180,6 +220,14 @@ impl UpdateRule for Adadelta {
 
 settings! {
     /// Divides each element's step by the root of its mean squared gradient, which starts at 1.
+    ///
+    /// ```
+    /// # use gradflow_optim::{RmsProp, Optimizer};
+    /// # let graph = gradflow_graph::Graph::new();
+    /// # let loss = graph.variable::<f32>("w", 1).square();
+    /// let step = RmsProp::new(1e-3).momentum(0.5).centered().minimize(loss)?;
+    /// # Ok::<(), gradflow_optim::OptimError>(())
+    /// ```
     RmsProp {
         /// The decay of the mean square.
         decay = 0.9,
@@ -218,6 +266,14 @@ impl UpdateRule for RmsProp {
 
 settings! {
     /// Divides each element's step by the root of the sum of all its squared gradients.
+    ///
+    /// ```
+    /// # use gradflow_optim::{Adagrad, Optimizer};
+    /// # let graph = gradflow_graph::Graph::new();
+    /// # let loss = graph.variable::<f32>("w", 1).square();
+    /// let step = Adagrad::new(0.1).initial_sum(0.0).minimize(loss)?;
+    /// # Ok::<(), gradflow_optim::OptimError>(())
+    /// ```
     Adagrad {
         /// Where that sum starts.
         initial_sum = 0.1,

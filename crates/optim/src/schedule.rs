@@ -39,6 +39,15 @@ impl<F: Fn(Expr) -> Expr + Send + Sync> Schedule for F {
 }
 
 /// Multiplies the rate by a factor after each whole period.
+///
+/// ```
+/// # use gradflow_optim::{StepDecay, Schedule};
+/// # let graph = gradflow_graph::Graph::new();
+/// # let mut session = gradflow_runtime::Session::new(&graph);
+/// let rates = StepDecay::new(8.0, 10, 0.5).at(graph.constant::<f64>([0, 9, 10, 20]));
+/// assert_eq!(session.eval(rates, [])?.to_vec::<f32>()?, [8.0, 8.0, 4.0, 2.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct StepDecay(ExponentialDecay);
 
@@ -57,6 +66,15 @@ impl Schedule for StepDecay {
 }
 
 /// Shrinks the rate smoothly, by a factor over each period.
+///
+/// ```
+/// # use gradflow_optim::{ExponentialDecay, Schedule};
+/// # let graph = gradflow_graph::Graph::new();
+/// # let mut session = gradflow_runtime::Session::new(&graph);
+/// let rates = ExponentialDecay::new(8.0, 10, 0.25).at(graph.constant::<f64>([0, 5, 10]));
+/// assert_eq!(session.eval(rates, [])?.to_vec::<f32>()?, [8.0, 4.0, 2.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct ExponentialDecay {
     rate: f64,
@@ -91,6 +109,15 @@ fn ease(start: f64, end: f64, progress: Expr) -> Expr {
 }
 
 /// Lowers the rate along half a cosine wave, and then holds it.
+///
+/// ```
+/// # use gradflow_optim::{Cosine, Schedule};
+/// # let graph = gradflow_graph::Graph::new();
+/// # let mut session = gradflow_runtime::Session::new(&graph);
+/// let rates = Cosine::new(8.0, 10).final_rate(2.0).at(graph.constant::<f64>([0, 5, 10, 99]));
+/// assert_eq!(session.eval(rates, [])?.to_vec::<f32>()?, [8.0, 5.0, 2.0, 2.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Cosine {
     rate: f64,
@@ -124,6 +151,15 @@ impl Schedule for Cosine {
 }
 
 /// Rises in a straight line to the start of another schedule, or to a fixed rate.
+///
+/// ```
+/// # use gradflow_optim::{WarmUp, Schedule};
+/// # let graph = gradflow_graph::Graph::new();
+/// # let mut session = gradflow_runtime::Session::new(&graph);
+/// let rates = WarmUp::new(3, 8.0).at(graph.constant::<f64>([0, 1, 3, 99]));
+/// assert_eq!(session.eval(rates, [])?.to_vec::<f32>()?, [2.0, 4.0, 8.0, 8.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct WarmUp {
     steps: usize,
@@ -152,6 +188,15 @@ impl Schedule for WarmUp {
 }
 
 /// Rises to a peak and falls to almost 0, each along half a cosine wave, and then holds.
+///
+/// ```
+/// # use gradflow_optim::{OneCycle, Schedule};
+/// # let graph = gradflow_graph::Graph::new();
+/// # let mut session = gradflow_runtime::Session::new(&graph);
+/// let rates = OneCycle::new(8.0, 100).initial_rate(1.0).final_rate(0.5).at(graph.constant::<f64>([0, 29, 99]));
+/// assert_eq!(session.eval(rates, [])?.to_vec::<f32>()?, [1.0, 8.0, 0.5]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct OneCycle {
     peak: f64,

@@ -46,7 +46,7 @@ pub trait UpdateRule {
     }
 }
 
-/// One variable's share of an optimizer step.
+/// One variable's share of an optimizer step. [`UpdateRule`] shows it.
 pub struct Update<'a> {
     /// The variable's value before the step, or the rows of it that are being updated.
     pub value: Expr,

@@ -8,6 +8,7 @@ use crate::{Data, Result, Task, Trainer};
 
 /// Data that is checked and bound to placeholders.
 pub(crate) struct Bound<'a> {
+    /// The features come first.
     pub(crate) feeds: Vec<Feed<'a>>,
     pub(crate) rows: Vec<usize>,
     /// Whether `rows` is every row in order. Batches then need no list, and can be borrowed.
@@ -24,6 +25,12 @@ impl Bound<'_> {
         }
         let listed = pass.order(self.rows.len()).into_iter().map(|at| self.rows[at]).collect();
         pass.rows(listed)
+    }
+
+    /// Its feeds, with other features.
+    pub(crate) fn feeds_with<'b>(&'b self, features: Values<'b>) -> Vec<Feed<'b>> {
+        let others = self.feeds[1..].iter().map(|feed| feed.target.feed(&feed.values));
+        [self.feeds[0].target.feed(features)].into_iter().chain(others).collect()
     }
 }
 

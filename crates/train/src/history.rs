@@ -6,6 +6,17 @@ use std::fmt;
 pub(crate) const VALIDATION: &str = "validation_";
 
 /// The loss and the metrics on one set of data. It prints as `loss 0.0712, accuracy 0.9780`.
+///
+/// ```
+/// # let graph = gradflow_graph::Graph::new();
+/// # let x = graph.placeholder::<f32>("x", gradflow_graph::shape![_]);
+/// # let task = gradflow_train::Task::regression(x, graph.variable::<f32>("slope", 0) * x);
+/// # let mut trainer = task.minimize(gradflow_optim::Adam::new(0.1))?;
+/// let scores = trainer.evaluate(gradflow_train::Data::new([1, 2], [2, 4]))?;
+/// assert_eq!((scores.loss, scores.get("accuracy")), (10.0, None));
+/// assert_eq!(scores.to_string(), "loss 10.0000");
+/// # Ok::<(), gradflow_train::TrainError>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Scores {
     /// The mean loss of a row.
@@ -48,6 +59,19 @@ pub(crate) fn summary<'a>(scores: impl Iterator<Item = (&'a str, f64)>) -> Strin
 /// | `validation_loss`, `validation_accuracy`, ... | the loss and the metrics on the validation data |
 /// | `accuracy`, ... | without validation data, the metrics on the training rows after the epoch |
 /// | any other | what a callback [recorded](crate::Progress::record), and NaN where it did not |
+///
+/// ```
+/// use gradflow_train::{Data, Fit};
+///
+/// # let graph = gradflow_graph::Graph::new();
+/// # let x = graph.placeholder::<f32>("x", gradflow_graph::shape![_]);
+/// # let task = gradflow_train::Task::regression(x, graph.variable::<f32>("slope", 0) * x);
+/// # let mut trainer = task.minimize(gradflow_optim::Adam::new(0.1))?;
+/// let history = trainer.fit(Data::new([1, 2], [2, 4]), Fit::epochs(10))?;
+/// assert_eq!(history.epochs(), 10);
+/// assert!(history.loss()[9] < history.loss()[0]);
+/// # Ok::<(), gradflow_train::TrainError>(())
+/// ```
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct History {
     pub(crate) epochs: usize,

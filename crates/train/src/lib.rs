@@ -34,6 +34,7 @@
 //! | `checkpoint` | `Fit::checkpoint`, `Checkpoint`, `WeightFile` and `save_weights` |
 //! | `plot` | `plot` methods of [`History`], [`metrics::ConfusionMatrix`] and [`metrics::RocCurve`] |
 
+mod augment;
 mod bar;
 mod bound;
 mod callbacks;
@@ -48,6 +49,7 @@ mod folder;
 mod history;
 pub mod metrics;
 mod run;
+mod split;
 mod task;
 mod trainer;
 

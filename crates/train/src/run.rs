@@ -1,11 +1,14 @@
 //! The loop over epochs.
 
+use gradflow_datasets::Augmentation;
+
+use crate::augment::{self, Augmented};
 use crate::bar::Bar;
 use crate::bound::Bound;
 use crate::divergence::{self, Batches, Stage};
 use crate::error::require;
-use crate::fit::shuffle_seed;
 use crate::history::VALIDATION;
+use crate::split::shuffle_seed;
 use crate::trainer::{SCORING_BATCH, mean_by_rows};
 use crate::{Callback, Data, Fit, History, Progress, Result, Trainer};
 
@@ -15,19 +18,24 @@ pub(crate) struct Run<'a> {
     pub(crate) validation: Option<Bound<'a>>,
     pub(crate) batch_size: usize,
     pub(crate) shuffles: bool,
+    pub(crate) augmentation: Option<Augmentation>,
 }
 
 pub(crate) fn fit(trainer: &mut Trainer, data: &Data<'_>, settings: Fit<'_>) -> Result<History> {
-    let Fit { epochs, batch_size, shuffles, split, shows_progress, mut callbacks, .. } = settings;
+    let Fit { epochs, batch_size, shuffles, augmentation, split, shows_progress, mut callbacks, .. } =
+        settings;
     require!(batch_size > 0, "the batch size must be at least 1");
     let (training, validation) = split.bind(trainer, data)?;
-    let run = Run { training, validation, batch_size, shuffles };
+    let run = Run { training, validation, batch_size, shuffles, augmentation };
 
     let mut progress = Progress::new(trainer);
     #[cfg(feature = "checkpoint")]
     let (checkpoints, mut saved) = settings.checkpoints.open(&run, epochs, &mut progress, &callbacks)?;
     #[cfg(not(feature = "checkpoint"))]
     let mut saved = Vec::<crate::CallbackState>::new();
+    let seed = progress.trainer.session.seed();
+    let mut images =
+        run.augmentation.map(|settings| augment::prepare(settings, &data.features, seed)).transpose()?;
     for callback in &mut callbacks {
         let own = callback.save().and_then(|own| saved.iter().position(|state| state.name == own.name));
         callback.start(&mut progress, own.map(|at| saved.remove(at).tensors))?;
@@ -36,7 +44,7 @@ pub(crate) fn fit(trainer: &mut Trainer, data: &Data<'_>, settings: Fit<'_>) -> 
     let mut train = || {
         let bar = Bar::new(shows_progress, progress.history.epochs(), epochs);
         while progress.history.epochs() < epochs && !progress.is_stopping() {
-            run.epoch(progress.trainer, &mut progress.history)?;
+            run.epoch(progress.trainer, images.as_deref_mut(), &mut progress.history)?;
             if !callbacks.is_empty() {
                 bar.aside(|| {
                     callbacks.iter_mut().try_for_each(|callback| callback.after_epoch(&mut progress))
@@ -62,20 +70,33 @@ pub(crate) fn fit(trainer: &mut Trainer, data: &Data<'_>, settings: Fit<'_>) -> 
 
 impl Run<'_> {
     /// Trains for one epoch and records its scores, or fails and changes nothing.
-    fn epoch(&self, trainer: &mut Trainer, history: &mut History) -> Result<()> {
+    fn epoch(
+        &self,
+        trainer: &mut Trainer,
+        images: Option<&mut (dyn Augmented + '_)>,
+        history: &mut History,
+    ) -> Result<()> {
         let mut before = trainer.clone();
-        let scored =
-            self.train(trainer, &mut before, history).and_then(|loss| self.score(trainer, loss, history));
+        let scored = self
+            .train(trainer, &mut before, images, history)
+            .and_then(|loss| self.score(trainer, loss, history));
         scored.map(|scores| history.push(scores)).inspect_err(|_| *trainer = before)
     }
 
-    fn train(&self, trainer: &mut Trainer, before: &mut Trainer, history: &History) -> Result<f64> {
+    fn train(
+        &self,
+        trainer: &mut Trainer,
+        before: &mut Trainer,
+        images: Option<&mut (dyn Augmented + '_)>,
+        history: &History,
+    ) -> Result<f64> {
         let draw = trainer.session.get(trainer.shuffles)?.item::<i64>()?.wrapping_add(1);
         trainer.session.set(trainer.shuffles, draw)?;
         let shuffle = self.shuffles.then(|| shuffle_seed(trainer.session.seed(), draw as u64));
 
-        let (Bound { feeds, rows, .. }, epoch) =
-            (&self.training, self.training.batches(self.batch_size, shuffle));
+        let (rows, epoch) = (&self.training.rows, self.training.batches(self.batch_size, shuffle));
+        let augmented = images.map(|images| self.training.feeds_with(images.epoch(draw as usize)));
+        let feeds = augmented.as_ref().unwrap_or(&self.training.feeds);
         let (_, losses) = trainer.session.run_epoch((trainer.step, trainer.loss), feeds, &epoch)?;
         let loss = mean_by_rows(&losses.to_vec()?, self.batch_size, rows.len());
         if loss.is_finite() && trainer.session.stayed_finite_since(&mut before.session)? {

@@ -15,6 +15,20 @@ pub(crate) const SCORING_BATCH: usize = 256;
 ///
 /// A clone has its own weights and shares the compiled plans. Clone it and call `session.reset(seed)`
 /// for each member of an ensemble or each fold.
+///
+/// ```
+/// use gradflow_graph::{Graph, shape};
+/// use gradflow_optim::GradientDescent;
+/// use gradflow_train::{Data, Fit, Task};
+///
+/// let graph = Graph::new();
+/// let x = graph.placeholder::<f32>("x", shape![_]);
+/// let line = graph.variable::<f32>("slope", 0) * x;
+/// let mut trainer = Task::regression(x, line).minimize(GradientDescent::new(0.1))?;
+/// trainer.fit(Data::new([1, 2], [2, 4]), Fit::epochs(30))?;
+/// assert!((trainer.predict([5])?.item::<f32>()? - 10.0).abs() < 1e-3);
+/// # Ok::<(), gradflow_train::TrainError>(())
+/// ```
 #[derive(Clone)]
 pub struct Trainer {
     /// Holds the weights and the optimizer's state. Use it to read, set or save them.

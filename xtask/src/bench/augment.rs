@@ -9,7 +9,7 @@ use gradflow::prelude::*;
 use super::interleaved::Rounds;
 
 fn milliseconds<P: Pixel>(settings: Augmentation, digits: &Samples<P, u8>) -> Result<f64> {
-    let (mut augmented, mut epoch) = (settings.apply(digits, 0)?, 0);
+    let (mut augmented, mut epoch) = (settings.apply(&digits.features, 0)?, 0);
     let rounds = Rounds::<1>::run(Duration::from_millis(500), |_| {
         epoch += 1;
         augmented.epoch(epoch);

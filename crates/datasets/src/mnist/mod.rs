@@ -22,15 +22,23 @@ const FILES: [&str; 4] = [
 
 /// MNIST or Fashion-MNIST: raw pixels `[rows, 784]` from 0 (background) to 255, and labels from 0 to 9.
 ///
-/// ```no_run
+/// ```
 /// use gradflow_datasets::{Dataset, Mnist};
 ///
-/// let mnist = Mnist::load("data/mnist")?;
+/// # let temporary = tempfile::tempdir()?;
+/// # let folder = temporary.path();
+/// # for part in ["train", "t10k"] {
+/// #     let images = [&[0, 0, 8, 3, 0, 0, 0, 100, 0, 0, 0, 28, 0, 0, 0, 28][..], &[0; 78_400]].concat();
+/// #     std::fs::write(folder.join(format!("{part}-images-idx3-ubyte")), images)?;
+/// #     let labels = [&[0, 0, 8, 1, 0, 0, 0, 100][..], &[0; 100]].concat();
+/// #     std::fs::write(folder.join(format!("{part}-labels-idx1-ubyte")), labels)?;
+/// # }
+/// let mnist = Mnist::load(folder)?;
 /// for (images, labels) in mnist.train.batches(100) {
 ///     assert_eq!((images.dim(), labels.len()), ((100, 784), 100));
 /// }
 /// let scaled = mnist.test.divided_by(255.0); // f32, from 0 to 1
-/// # Ok::<(), gradflow_datasets::Error>(())
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mnist {

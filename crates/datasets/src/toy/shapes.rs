@@ -29,6 +29,12 @@ pub fn moons(rows: usize, noise: f64, seed: u64) -> Result<Points> {
 
 /// A circle of radius `factor` (class 1) inside the unit circle (class 0):
 /// `make_circles(rows, noise=noise, factor=factor, random_state=seed)`.
+///
+/// ```
+/// let points = gradflow_datasets::circles(2, 0.0, 0.5, 0)?;
+/// assert_eq!(points.features.column(0).sum(), 1.5);
+/// # Ok::<(), gradflow_datasets::Error>(())
+/// ```
 pub fn circles(rows: usize, noise: f64, factor: f64, seed: u64) -> Result<Points> {
     require((0.0..1.0).contains(&factor), "the inner circle's factor", "at least 0 and below 1", factor)?;
     two_curves(rows, noise, seed, |curve, index, count| {
@@ -74,6 +80,10 @@ pub fn gaussian_classes<const N: usize>(
 }
 
 /// The four rows of exclusive or: `(0,0)`, `(0,1)`, `(1,0)`, `(1,1)`, labelled 0, 1, 1, 0.
+///
+/// ```
+/// assert_eq!(gradflow_datasets::xor().targets.to_vec(), [0, 1, 1, 0]);
+/// ```
 pub fn xor() -> Points {
     Points { features: array![[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]], targets: array![0, 1, 1, 0] }
 }

@@ -9,6 +9,20 @@ use crate::{Callback, History, Progress, Result};
 /// Keeps the [`History`] in a CSV file, with a line for each epoch. Add it after callbacks that record.
 ///
 /// The file is replaced as a whole, so after a resume it holds each epoch once.
+///
+/// ```
+/// use gradflow_train::{CsvLog, Data, Fit};
+///
+/// # let graph = gradflow_graph::Graph::new();
+/// # let x = graph.placeholder::<f32>("x", gradflow_graph::shape![_]);
+/// # let task = gradflow_train::Task::regression(x, graph.variable::<f32>("slope", 0) * x);
+/// # let mut trainer = task.minimize(gradflow_optim::Adam::new(0.1))?;
+/// # let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("history.csv");
+/// trainer.fit(Data::new([1, 2], [2, 4]), Fit::epochs(3).callback(CsvLog::new(&path)))?;
+/// assert!(std::fs::read_to_string(path)?.starts_with("epoch,loss\n1,10.0\n"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone)]
 #[must_use = "pass it to `Fit::callback`"]
 pub struct CsvLog {

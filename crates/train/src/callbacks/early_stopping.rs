@@ -101,7 +101,8 @@ impl Callback for EarlyStopping {
 
     fn after_epoch(&mut self, progress: &mut Progress<'_>) -> Result<()> {
         let (name, score) = progress.monitored(self.monitor.as_deref())?;
-        let (epoch, goal) = (progress.history.epochs(), self.goal.unwrap_or_else(|| progress.goal_of(name)));
+        let goal = self.goal.or(progress.goal_of(name)).unwrap_or(Goal::Minimize);
+        let epoch = progress.history.epochs();
         let is_better = match self.best() {
             Some((_, best)) => goal.as_loss(best) - goal.as_loss(score) > self.min_change,
             None => !score.is_nan(),

@@ -1,7 +1,8 @@
 use gradflow_graph::Expr;
 use gradflow_optim::Plateau;
 
-use crate::{Callback, Progress, Result};
+use crate::error::require;
+use crate::{Callback, Goal, Progress, Result};
 
 /// After each epoch, feeds a score to a placeholder and runs an expression.
 ///
@@ -22,13 +23,15 @@ pub struct Feedback {
     score: Expr,
     update: Expr,
     monitor: Option<String>,
+    /// Which way a plateau takes for better.
+    goal: Option<Goal>,
 }
 
 impl Feedback {
     /// Feeds the validation loss, or the training loss if there is no validation data, to the scalar
     /// placeholder `score`, and runs `update`.
     pub fn new(score: Expr, update: Expr) -> Self {
-        Self { score, update, monitor: None }
+        Self { score, update, monitor: None, goal: None }
     }
 
     /// Feeds this series of the [`History`](crate::History) instead.
@@ -39,16 +42,23 @@ impl Feedback {
 
 impl Callback for Feedback {
     fn after_epoch(&mut self, progress: &mut Progress<'_>) -> Result<()> {
-        let (_, score) = progress.monitored(self.monitor.as_deref())?;
+        let (name, score) = progress.monitored(self.monitor.as_deref())?;
+        require!(
+            self.goal.zip(progress.goal_of(name)).is_none_or(|(assumed, real)| assumed == real),
+            "the plateau would cut the rate while `{name}` improves; use `OnPlateau::maximize` only and always for \
+             a score that should rise, and name that score with `Feedback::from(plateau).monitor(series)`"
+        );
         progress.trainer.session.run(self.update, [self.score.feed(score)])?;
         Ok(())
     }
 }
 
-/// To watch another score than the loss: `Feedback::from(plateau).monitor("validation_accuracy")`.
+/// To watch another score than the loss: `Feedback::from(plateau).monitor("validation_accuracy")`. One that
+/// should rise needs a plateau built to `maximize`, or `fit` fails.
 impl From<Plateau> for Feedback {
     fn from(plateau: Plateau) -> Self {
-        Self::new(plateau.metric, plateau.observe)
+        let goal = if plateau.maximizes { Goal::Maximize } else { Goal::Minimize };
+        Self { goal: Some(goal), ..Self::new(plateau.metric, plateau.observe) }
     }
 }
 

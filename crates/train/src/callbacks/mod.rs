@@ -20,6 +20,29 @@ use crate::history::VALIDATION;
 use crate::{Goal, History, Result, Trainer};
 
 /// Acts between the epochs of a [`fit`](Trainer::fit). For one without state, see [`after_epoch`].
+///
+/// ```
+/// use gradflow_train::{Callback, Data, Fit, Progress, Result};
+///
+/// struct StopBelow(f64);
+///
+/// impl Callback for StopBelow {
+///     fn after_epoch(&mut self, progress: &mut Progress<'_>) -> Result<()> {
+///         if progress.history().last("loss") < Some(self.0) {
+///             progress.stop();
+///         }
+///         Ok(())
+///     }
+/// }
+///
+/// # let graph = gradflow_graph::Graph::new();
+/// # let x = graph.placeholder::<f32>("x", gradflow_graph::shape![_]);
+/// # let task = gradflow_train::Task::regression(x, graph.variable::<f32>("slope", 0) * x);
+/// # let mut trainer = task.minimize(gradflow_optim::Adam::new(0.1))?;
+/// let history = trainer.fit(Data::new([1, 2], [2, 4]), Fit::epochs(1000).callback(StopBelow(0.1)))?;
+/// assert!(history.epochs() < 1000);
+/// # Ok::<(), gradflow_train::TrainError>(())
+/// ```
 pub trait Callback {
     /// Runs before the first epoch. After a resume, `saved` holds the tensors that [`save`](Self::save) gave.
     fn start(&mut self, progress: &mut Progress<'_>, saved: Option<BTreeMap<String, Tensor>>) -> Result<()> {
@@ -98,6 +121,23 @@ pub fn after_epoch(action: impl FnMut(&mut Progress<'_>) -> Result<()>) -> impl 
 }
 
 /// A training run, as a callback sees it.
+///
+/// ```
+/// use gradflow_train::{Data, Fit, after_epoch};
+///
+/// # let graph = gradflow_graph::Graph::new();
+/// # let x = graph.placeholder::<f32>("x", gradflow_graph::shape![_]);
+/// # let task = gradflow_train::Task::regression(x, graph.variable::<f32>("slope", 0) * x);
+/// # let mut trainer = task.minimize(gradflow_optim::Adam::new(0.1))?;
+/// let log_slope = after_epoch(|progress| {
+///     let slope = progress.trainer.session.get("slope")?.item()?;
+///     progress.record("slope", slope);
+///     Ok(())
+/// });
+/// let history = trainer.fit(Data::new([1, 2], [2, 4]), Fit::epochs(3).callback(log_slope))?;
+/// assert!(history.last("slope") > Some(0.2));
+/// # Ok::<(), gradflow_train::TrainError>(())
+/// ```
 #[derive(Debug)]
 pub struct Progress<'a> {
     /// The model, to evaluate or to change.
@@ -142,9 +182,10 @@ impl<'a> Progress<'a> {
         Ok((name, value))
     }
 
-    /// The goal of the metric behind a series. Any other series is taken for a loss.
-    fn goal_of(&self, series: &str) -> Goal {
+    /// The goal of the loss or the metric behind a series, unless a callback records it.
+    fn goal_of(&self, series: &str) -> Option<Goal> {
         let (name, metrics) = (series.strip_prefix(VALIDATION).unwrap_or(series), &self.trainer.task.metrics);
-        metrics.iter().find(|metric| metric.name() == name).map_or(Goal::Minimize, |metric| metric.goal())
+        let of_metric = metrics.iter().find(|metric| metric.name() == name).map(|metric| metric.goal());
+        of_metric.or((name == "loss").then_some(Goal::Minimize))
     }
 }

@@ -18,6 +18,22 @@ const SETTING: &str = "setting/";
 ///
 /// [`Fit::checkpoint`](crate::Fit::checkpoint) writes these and resumes from them. Read one yourself to
 /// look at a run, or to put its latest state into a session with `Session::restore`.
+///
+/// ```
+/// use gradflow_train::{Checkpoint, Data, Fit};
+///
+/// # let graph = gradflow_graph::Graph::new();
+/// # let x = graph.placeholder::<f32>("x", gradflow_graph::shape![_]);
+/// # let task = gradflow_train::Task::regression(x, graph.variable::<f32>("slope", 0) * x);
+/// # let mut trainer = task.minimize(gradflow_optim::Adam::new(0.1))?;
+/// # let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("run.safetensors");
+/// trainer.fit(Data::new([1, 2], [2, 4]), Fit::epochs(3).checkpoint(&path))?;
+/// let saved = Checkpoint::read(path)?;
+/// assert_eq!(saved.history.epochs(), 3);
+/// assert_eq!(saved.snapshot.variables["slope"], trainer.session.get("slope")?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Checkpoint {
     /// The weights, the optimizer's state and the random streams.

@@ -20,11 +20,12 @@ pub(super) fn describe(
     callbacks: &[Box<dyn Callback + '_>],
 ) -> Result<Settings> {
     let list = |names: Vec<String>| if names.is_empty() { "none".into() } else { names.join(", ") };
+    let changes = run.augmentation.map(|changes| format!(", changed by {changes:?}")).unwrap_or_default();
     let settings = [
         ("seed", trainer.session.seed().to_string()),
         ("batch size", run.batch_size.to_string()),
         ("order of rows", if run.shuffles { "shuffled" } else { "as given" }.into()),
-        ("training data", describe_data(&run.training)?),
+        ("training data", describe_data(&run.training)? + &changes),
         ("validation data", run.validation.as_ref().map_or(Ok("none".into()), describe_data)?),
         ("metrics", list(trainer.task.metrics.iter().map(|metric| metric.name()).collect())),
         ("callbacks", list(callbacks.iter().filter_map(|callback| Some(callback.save()?.name)).collect())),

@@ -12,6 +12,19 @@ use crate::error::require;
 use crate::{Result, TrainError, Trainer};
 
 /// Writes these variables, such as `layer.variables()`, to a safetensors file under their full names.
+///
+/// ```
+/// use gradflow_graph::Graph;
+/// use gradflow_runtime::Session;
+/// use gradflow_train::{WeightFile, save_weights};
+///
+/// # let folder = tempfile::tempdir()?;
+/// let (graph, path) = (Graph::new(), folder.path().join("w.safetensors"));
+/// let w = graph.variable::<f32>("w", [1, 2]);
+/// save_weights(&mut Session::new(&graph), [w], &path)?;
+/// assert!(WeightFile::read(path)?.names().eq(["w"]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn save_weights(
     session: &mut Session,
     variables: impl IntoIterator<Item = Variable>,

@@ -73,12 +73,24 @@ fn tallies(targets: Values<'_>, predictions: Values<'_>) -> Result<Vec<Tally>> {
 }
 
 /// The share of rows whose class is predicted.
+///
+/// ```
+/// # use gradflow_train::metrics::accuracy;
+/// assert_eq!(accuracy([0, 1], [[0.9, 0.1], [0.6, 0.4]])?, 0.5);
+/// # Ok::<(), gradflow_train::TrainError>(())
+/// ```
 pub fn accuracy<'a>(targets: impl Into<Values<'a>>, predictions: impl Into<Values<'a>>) -> Result<f64> {
     let pairs = Decisions::read(&targets.into(), &predictions.into())?.pairs;
     Ok(mean(pairs.into_iter().map(|(actual, predicted)| f64::from(actual == predicted))))
 }
 
 /// The mean recall of the classes that occur in the targets.
+///
+/// ```
+/// # use gradflow_train::metrics::balanced_accuracy;
+/// assert_eq!(balanced_accuracy([0, 0, 0, 1], [0, 0, 0, 0])?, 0.5);
+/// # Ok::<(), gradflow_train::TrainError>(())
+/// ```
 pub fn balanced_accuracy<'a>(
     targets: impl Into<Values<'a>>,
     predictions: impl Into<Values<'a>>,
@@ -88,6 +100,12 @@ pub fn balanced_accuracy<'a>(
 }
 
 /// The share of a class's predictions that are right.
+///
+/// ```
+/// # use gradflow_train::metrics::{Average, precision};
+/// assert_eq!(precision([0, 1, 0], [1, 1, 0], Average::Binary)?, 0.5);
+/// # Ok::<(), gradflow_train::TrainError>(())
+/// ```
 pub fn precision<'a>(
     targets: impl Into<Values<'a>>,
     predictions: impl Into<Values<'a>>,
@@ -97,6 +115,12 @@ pub fn precision<'a>(
 }
 
 /// The share of a class's rows that are found.
+///
+/// ```
+/// # use gradflow_train::metrics::{Average, recall};
+/// assert_eq!(recall([0, 1, 0], [1, 1, 0], Average::Macro)?, 0.75);
+/// # Ok::<(), gradflow_train::TrainError>(())
+/// ```
 pub fn recall<'a>(
     targets: impl Into<Values<'a>>,
     predictions: impl Into<Values<'a>>,
@@ -106,6 +130,12 @@ pub fn recall<'a>(
 }
 
 /// The harmonic mean of a class's precision and recall.
+///
+/// ```
+/// # use gradflow_train::metrics::{Average, f1};
+/// assert_eq!(f1([0, 1, 1, 1], [0, 1, 0, 1], Average::Binary)?, 0.8);
+/// # Ok::<(), gradflow_train::TrainError>(())
+/// ```
 pub fn f1<'a>(
     targets: impl Into<Values<'a>>,
     predictions: impl Into<Values<'a>>,
@@ -118,6 +148,12 @@ pub fn f1<'a>(
 /// The mean of `-ln p`, where `p` is the probability given to a row's class.
 ///
 /// `p` is kept at least the epsilon of its float type away from 0 and 1, so the result is finite.
+///
+/// ```
+/// # use gradflow_train::metrics::log_loss;
+/// assert_eq!(log_loss([0, 1], [0.5, 0.5])?, 2f64.ln());
+/// # Ok::<(), gradflow_train::TrainError>(())
+/// ```
 pub fn log_loss<'a>(targets: impl Into<Values<'a>>, probabilities: impl Into<Values<'a>>) -> Result<f64> {
     let given = probabilities.into();
     let epsilon = if given.as_slice::<f32>().is_some() { f32::EPSILON.into() } else { f64::EPSILON };

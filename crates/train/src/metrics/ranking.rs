@@ -75,12 +75,24 @@ impl Ranking {
 ///
 /// One column may hold any scores. Several must be probabilities; beyond two, the result is the mean over
 /// the classes that occur, each against the rest.
+///
+/// ```
+/// # use gradflow_train::metrics::roc_auc;
+/// assert_eq!(roc_auc([0, 1, 1], [0.5, 0.9, 0.5])?, 0.75);
+/// # Ok::<(), gradflow_train::TrainError>(())
+/// ```
 pub fn roc_auc<'a>(targets: impl Into<Values<'a>>, scores: impl Into<Values<'a>>) -> Result<f64> {
     Ranking::each(targets.into(), scores.into(), |ranking| ranking.roc_area()).map(mean)
 }
 
 /// The mean, over the rows of class 1, of the precision at that row's score; 0 if there is none.
 /// Scores are read as by [`roc_auc`].
+///
+/// ```
+/// # use gradflow_train::metrics::average_precision;
+/// assert_eq!(average_precision([0, 1, 0], [0.9, 0.8, 0.1])?, 0.5);
+/// # Ok::<(), gradflow_train::TrainError>(())
+/// ```
 pub fn average_precision<'a>(targets: impl Into<Values<'a>>, scores: impl Into<Values<'a>>) -> Result<f64> {
     Ranking::each(targets.into(), scores.into(), |ranking| ranking.average_precision()).map(mean)
 }

@@ -33,11 +33,23 @@ fn squared_errors(pair: &(Columns, Columns)) -> Vec<f64> {
 }
 
 /// The root of the mean squared error.
+///
+/// ```
+/// # use gradflow_train::metrics::rmse;
+/// assert_eq!(rmse([0, 0], [1, -7])?, 5.0);
+/// # Ok::<(), gradflow_train::TrainError>(())
+/// ```
 pub fn rmse<'a>(targets: impl Into<Values<'a>>, predictions: impl Into<Values<'a>>) -> Result<f64> {
     Ok(mean(squared_errors(&matched(targets.into(), predictions.into())?).into_iter().map(f64::sqrt)))
 }
 
 /// The mean absolute error.
+///
+/// ```
+/// # use gradflow_train::metrics::mae;
+/// assert_eq!(mae([0, 0], [1, -7])?, 4.0);
+/// # Ok::<(), gradflow_train::TrainError>(())
+/// ```
 pub fn mae<'a>(targets: impl Into<Values<'a>>, predictions: impl Into<Values<'a>>) -> Result<f64> {
     Ok(mean(column_means(&matched(targets.into(), predictions.into())?, |_, wanted, got| {
         (got - wanted).abs()
@@ -47,6 +59,12 @@ pub fn mae<'a>(targets: impl Into<Values<'a>>, predictions: impl Into<Values<'a>
 /// The share of the targets' variance that the predictions explain.
 ///
 /// Constant targets give 1 if they are predicted exactly and 0 if not. A single row gives NaN.
+///
+/// ```
+/// # use gradflow_train::metrics::r2;
+/// assert_eq!(r2([0, 4], [1, 3])?, 0.75);
+/// # Ok::<(), gradflow_train::TrainError>(())
+/// ```
 pub fn r2<'a>(targets: impl Into<Values<'a>>, predictions: impl Into<Values<'a>>) -> Result<f64> {
     let pair = matched(targets.into(), predictions.into())?;
     let mut rows = pair.0.rows();

@@ -76,3 +76,19 @@ fn a_history_plots_a_panel_for_each_score() -> Outcome {
     assert_eq!(["epoch", "loss", "rate", "validation"].map(count), [2, 1, 1, 1]);
     Ok(())
 }
+
+#[test]
+fn a_plateau_that_watches_the_wrong_way_is_refused() -> Outcome {
+    let fit = |settings: OnPlateau, series| -> Outcome {
+        let graph = Graph::new();
+        let (x, plateau) = (graph.placeholder::<f64>("x", shape![_]), settings.build(&graph)?);
+        let task = Task::regression(x, graph.variable::<f64>("w", 0) * x).metric(R2);
+        let watched = Fit::epochs(2).callback(Feedback::from(plateau).monitor(series));
+        task.minimize(GradientDescent::new(plateau))?.fit(Data::new([1, 2], [2, 4]), watched)?;
+        Ok(())
+    };
+    let (falling, rising) = (OnPlateau::new(0.1), OnPlateau::new(0.1).maximize());
+    assert_fails(fit(falling, "r2"), "would cut the rate while `r2` improves");
+    assert_fails(fit(rising, "loss"), "would cut the rate while `loss` improves");
+    fit(falling, "loss").and(fit(rising, "r2"))
+}

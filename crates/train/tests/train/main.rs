@@ -1,5 +1,6 @@
 //! Training, scores, callbacks and files, through the public API.
 
+mod augmenting;
 mod callbacks;
 mod checkpoints;
 mod crashes;
