@@ -37,6 +37,6 @@ fn main() -> gradflow::Result<()> {
 
     let labels = mnist.test.targets.slice(s![..10]);
     let before = plot::image_grid(digits, labels).title("Test images");
-    let after = plot::image_grid(redrawn.view::<f32>()?, labels).title("Drawn from their codes");
+    let after = plot::image_grid(redrawn, labels).title("Drawn from their codes");
     Ok(plot::panels([before, after]).save(Output::terminal("autoencoder")?.file("digits.png"))?)
 }

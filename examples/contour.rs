@@ -16,7 +16,6 @@ pub fn run(out: &mut Output) -> Result<Vec<f64>> {
     let points = grid.points();
     let feeds = [x.feed(points.column(0)), y.feed(points.column(1))];
     let (heights, lowest, highest) = Session::new(&graph).run((z, z.min(), z.max()), feeds)?;
-    let heights = heights.to_vec()?;
     writeln!(out, "z runs from {lowest:.6} to {highest:.6}")?;
 
     // For a plain Rust function, `plot::contour(-3.0..=3.0, -3.0..=3.0, f)` does all of this.
@@ -25,7 +24,7 @@ pub fn run(out: &mut Output) -> Result<Vec<f64>> {
         .x_label("x")
         .y_label("y")
         .save(out.file("contour.png"))?;
-    Ok(heights)
+    Ok(heights.to_vec()?)
 }
 
 fn main() -> Result<()> {

@@ -28,8 +28,8 @@ fn learn(set: ToySet, seed: u64, out: &mut Output) -> Result<(f64, Plot)> {
     let error = predicted.not_equal(y).cast::<f64>().mean();
 
     let draw = |session: &mut Session| {
-        plot::decision_regions(&train.features, &train.targets, |grid| -> Result<Vec<i64>> {
-            Ok(session.eval(predicted, [x.feed(grid)])?.to_vec()?)
+        plot::decision_regions(&train.features, &train.targets, |grid| {
+            session.eval(predicted, [x.feed(grid)])
         })
         .map(|regions| regions.palette(Colormap::Spectral).legend(Legend::Hidden))
     };

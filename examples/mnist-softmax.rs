@@ -1,7 +1,6 @@
 //! Softmax regression reads handwritten digits, and gets about 92.5% right.
 
 use gradflow::Result;
-use gradflow::ndarray::Ix2;
 use gradflow::plot::{Colormap, Images, Plot};
 use gradflow::prelude::*;
 use gradflow_examples::{MNIST, Output, Weights};
@@ -39,7 +38,7 @@ pub fn run(seed: u64, start: &Weights, out: &mut Output) -> Result<Vec<f64>> {
     }
 
     // Each column of w is a picture of what speaks for a digit and what speaks against it.
-    let pictures = session.eval(w.t(), [])?.into_array::<f32, Ix2>()?;
+    let pictures = session.eval(w.t(), [])?;
     Plot::new(Images::new(pictures).captions(0..10).colormap(Colormap::BlueRed).range(-1.5..=1.5))
         .title("The weights of each digit: red for, blue against")
         .save(out.file("weights.png"))?;

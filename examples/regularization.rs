@@ -88,8 +88,8 @@ fn train(cure: Cure, seed: u64) -> Result<Outcome> {
         session = best;
     }
     let predicted = logits.argmax(1);
-    let regions = plot::decision_regions(&known.features, &known.targets, |grid| -> Result<Vec<i64>> {
-        Ok(session.eval(predicted, [x.feed(grid)])?.to_vec()?)
+    let regions = plot::decision_regions(&known.features, &known.targets, |grid| {
+        session.eval(predicted, [x.feed(grid)])
     })?;
     Ok(Outcome { test_loss: session.eval(loss, &testing)?.item()?, curves, regions })
 }

@@ -40,7 +40,7 @@ pub fn run(seed: u64, start: &Weights, out: &mut Output) -> Result<Trace> {
 
     // The boundary is where p = ½, that is, where w₀·age + w₁·size + b = 0.
     let ages = array![-1.0, 8.0];
-    let sizes = session.eval(-(w.gather(0, 0) * &ages + b) / w.gather(1, 0), [])?.to_vec::<f64>()?;
+    let sizes = session.eval(-(w.gather(0, 0) * &ages + b) / w.gather(1, 0), [])?;
     let boundary = Line::new(&ages, sizes).label("fitted line").color(Color::BLACK);
     figure.layer(boundary).title("The fitted line").save(out.file("fitted-line.png"))?;
 

@@ -47,13 +47,13 @@ pub fn run(seed: u64, start: &Weights, out: &mut Output) -> Result<Trace> {
     for (class, name) in ["first line", "second line", "third line"].into_iter().enumerate() {
         let (w, b) = (w.gather(class, 1), b.gather(class, 0));
         let sizes = session.eval(-(w.gather(0, 0) * &ages + b) / w.gather(1, 0), [])?;
-        lines = lines.line(name, &ages, sizes.to_vec::<f64>()?);
+        lines = lines.line(name, &ages, sizes);
     }
     lines.save(out.file("lines.png"))?;
 
     // The boundaries are not those lines: they lie where two logits are equal.
     let grid = Grid::new(-1.0..=8.0, -1.0..=8.0, [200, 200])?;
-    let classes = session.eval(predicted, [x.feed(grid.points())])?.to_vec::<i64>()?;
+    let classes = session.eval(predicted, [x.feed(grid.points())])?;
     let regions = fresh.layer(Regions::new(&grid, classes).opacity(0.3));
     regions.title("Where each class wins").save(out.file("regions.png"))?;
 

@@ -55,8 +55,8 @@ pub fn run_with(
 
     let grid = Grid::stepped(&train.features, 0.5, 0.01)?;
     let draw = |session: &mut Session, epoch: usize, out: &mut Output| {
-        plot::decision_regions_on(&grid, &train.features, &train.targets, |grid| -> Result<Vec<i64>> {
-            Ok(session.eval(predicted, [x.feed(grid)])?.to_vec()?)
+        plot::decision_regions_on(&grid, &train.features, &train.targets, |grid| {
+            session.eval(predicted, [x.feed(grid)])
         })?
         .palette(Colormap::Spectral)
         .title(format!("After {epoch} epochs"))

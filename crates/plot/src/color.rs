@@ -1,6 +1,13 @@
 //! Colours, colour maps and palettes.
 
 /// An sRGB colour.
+///
+/// ```
+/// use gradflow_plot::{Color, Line, Plot};
+///
+/// assert!(Plot::new(Line::series([1, 2]).color(Color::rgb(0, 128, 128))).to_svg()?.contains("#008080"));
+/// # Ok::<(), gradflow_plot::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Color {
     pub(crate) rgb: [u8; 3],
@@ -51,6 +58,12 @@ impl Color {
 }
 
 /// A continuous scale of colours, from low values to high.
+///
+/// ```
+/// use gradflow_plot::{Color, Colormap};
+///
+/// assert_eq!(Colormap::Grey.at(1.0), Color::WHITE);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Colormap {
@@ -93,6 +106,14 @@ impl Colormap {
 }
 
 /// The colours of classes, lines and bars. Made from a list of [`Color`]s or from a [`Colormap`].
+///
+/// ```
+/// use gradflow_plot::{Color, Colormap, scatter};
+///
+/// let plot = scatter([[0, 1], [2, 3]], [0, 1]);
+/// assert_ne!(plot.clone().palette([Color::RED, Color::BLUE]).to_svg()?, plot.palette(Colormap::Spectral).to_svg()?);
+/// # Ok::<(), gradflow_plot::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Palette {
     /// Blue, orange, green and seven more; past ten classes, colours spread over [`Colormap::Turbo`].

@@ -2,19 +2,63 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use ndarray::{ArrayBase, ArrayRef, Dimension};
+use ndarray::{ArrayBase, ArrayD, ArrayRef, Dimension};
 
 use crate::error::{Error, Result, same_count};
 
 /// Numbers to plot: an ndarray array or view, or a slice, array, vector or integer range, of any primitive
-/// number type or `bool`, by value or by reference.
+/// number type or `bool`, by value or by reference. So is any `T` for which `&T` is `Into<ArrayD<f64>>`, such
+/// as gradflow's `Tensor`. `Kind` keeps those cases apart, and is always inferred.
 ///
 /// Nesting adds a dimension, so `Vec<[f32; 2]>`, `&[(f64, f64)]` and `Array2<i32>` all serve as points.
+///
+/// ```
+/// use gradflow_plot::{line, ndarray::array};
+///
+/// assert_eq!(line(0..3, vec![1u8, 4, 9]).to_svg()?, line([0.0, 1.0, 2.0], &array![1, 4, 9]).to_svg()?);
+/// # Ok::<(), gradflow_plot::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "cannot plot `{Self}`",
-    note = "give an ndarray array, a slice or a `Vec` of numbers; for a gradflow tensor, `tensor.view::<f32>()?`"
+    note = "give an ndarray array, a tensor, a slice or a `Vec` of numbers"
 )]
-pub trait Data {
+pub trait Data<Kind = Plain> {
+    /// The numbers, or `None` if nested rows differ in length.
+    fn to_array(&self) -> Option<ArrayD<f64>>;
+}
+
+pub enum Plain {}
+pub enum Converted {}
+pub enum Borrowed {}
+
+impl<T: Nested> Data<Plain> for T {
+    fn to_array(&self) -> Option<ArrayD<f64>> {
+        let (shape, mut values) = (self.dimensions(), Vec::new());
+        self.append_to(&mut values);
+        ArrayD::from_shape_vec(&*shape, values).ok().filter(|_| self.has_dimensions(&shape))
+    }
+}
+
+impl<T> Data<Converted> for T
+where
+    ArrayD<f64>: for<'a> From<&'a T>,
+{
+    fn to_array(&self) -> Option<ArrayD<f64>> {
+        Some(self.into())
+    }
+}
+
+impl<T> Data<Borrowed> for &T
+where
+    ArrayD<f64>: for<'a> From<&'a T>,
+{
+    fn to_array(&self) -> Option<ArrayD<f64>> {
+        Some((*self).into())
+    }
+}
+
+/// A number, or a collection of such.
+pub trait Nested {
     /// The length of each dimension. A single number has none.
     fn dimensions(&self) -> Vec<usize>;
 
@@ -29,7 +73,7 @@ pub trait Data {
 
 macro_rules! numbers {
     ($($number:ty),* => |$value:ident| $convert:expr) => {$(
-        impl Data for $number {
+        impl Nested for $number {
             fn dimensions(&self) -> Vec<usize> {
                 Vec::new()
             }
@@ -47,7 +91,7 @@ numbers!(i64, isize, u64, usize => |value| value as f64);
 
 macro_rules! ranges {
     ($($range:ident),*) => {$(
-        impl<T: Data> Data for $range<T>
+        impl<T: Nested> Nested for $range<T>
         where
             Self: Iterator<Item = T> + Clone,
         {
@@ -63,7 +107,7 @@ macro_rules! ranges {
 }
 ranges!(Range, RangeInclusive);
 
-impl<T: Data> Data for [T] {
+impl<T: Nested> Nested for [T] {
     fn dimensions(&self) -> Vec<usize> {
         [vec![self.len()], self.first().map(T::dimensions).unwrap_or_default()].concat()
     }
@@ -78,7 +122,7 @@ impl<T: Data> Data for [T] {
     }
 }
 
-impl<T: Data + Copy, D: Dimension> Data for ArrayRef<T, D> {
+impl<T: Nested + Copy, D: Dimension> Nested for ArrayRef<T, D> {
     fn dimensions(&self) -> Vec<usize> {
         self.shape().to_vec()
     }
@@ -90,46 +134,41 @@ impl<T: Data + Copy, D: Dimension> Data for ArrayRef<T, D> {
 
 macro_rules! delegate {
     ($([$($generics:tt)*] $outer:ty => |$this:ident| $inner:expr;)*) => {$(
-        impl<$($generics)*> Data for $outer {
+        impl<$($generics)*> Nested for $outer {
             fn dimensions(&self) -> Vec<usize> {
                 let $this = self;
-                Data::dimensions($inner)
+                Nested::dimensions($inner)
             }
 
             fn append_to(&self, values: &mut Vec<f64>) {
                 let $this = self;
-                Data::append_to($inner, values);
+                Nested::append_to($inner, values);
             }
 
             fn has_dimensions(&self, dimensions: &[usize]) -> bool {
                 let $this = self;
-                Data::has_dimensions($inner, dimensions)
+                Nested::has_dimensions($inner, dimensions)
             }
         }
     )*};
 }
 delegate! {
-    [T: Data + ?Sized] &T => |this| &**this;
-    [T: Data] Vec<T> => |this| this.as_slice();
-    [T: Data, const N: usize] [T; N] => |this| this.as_slice();
-    [T: Data] (T, T) => |this| [&this.0, &this.1].as_slice();
-    [S: ndarray::Data<Elem: Data + Copy>, D: Dimension] ArrayBase<S, D> => |this| &**this;
+    [T: Nested + ?Sized] &T => |this| &**this;
+    [T: Nested] Vec<T> => |this| this.as_slice();
+    [T: Nested, const N: usize] [T; N] => |this| this.as_slice();
+    [T: Nested] (T, T) => |this| [&this.0, &this.1].as_slice();
+    [S: ndarray::Data<Elem: Nested + Copy>, D: Dimension] ArrayBase<S, D> => |this| &**this;
 }
 
 /// The shape and the row-major values.
-pub(crate) fn read(what: &'static str, data: impl Data) -> Result<(Vec<usize>, Vec<f64>)> {
-    let shape = data.dimensions();
-    let mut values = Vec::new();
-    data.append_to(&mut values);
-    let count = shape.iter().try_fold(1, |count: usize, &length| count.checked_mul(length));
-    if data.has_dimensions(&shape) && count == Some(values.len()) {
-        Ok((shape, values))
-    } else {
-        Err(Error::Ragged { what })
-    }
+pub(crate) fn read<K>(what: &'static str, data: impl Data<K>) -> Result<(Vec<usize>, Vec<f64>)> {
+    let array = data.to_array().ok_or(Error::Ragged { what })?;
+    let shape = array.shape().to_vec();
+    // An array that was converted may lie in memory in any order.
+    Ok((shape, array.into_flat().to_vec()))
 }
 
-pub(crate) fn vector(what: &'static str, data: impl Data) -> Result<Vec<f64>> {
+pub(crate) fn vector<K>(what: &'static str, data: impl Data<K>) -> Result<Vec<f64>> {
     let (shape, values) = read(what, data)?;
     match shape[..] {
         [_] | [_, 1] => Ok(values),
@@ -137,7 +176,7 @@ pub(crate) fn vector(what: &'static str, data: impl Data) -> Result<Vec<f64>> {
     }
 }
 
-pub(crate) fn points(data: impl Data) -> Result<Vec<[f64; 2]>> {
+pub(crate) fn points<K>(data: impl Data<K>) -> Result<Vec<[f64; 2]>> {
     let (shape, values) = read("points", data)?;
     match shape[..] {
         [_, 2] | [0] => Ok(values.as_chunks().0.to_vec()),
@@ -145,14 +184,14 @@ pub(crate) fn points(data: impl Data) -> Result<Vec<[f64; 2]>> {
     }
 }
 
-pub(crate) fn zip_points(xs: impl Data, ys: impl Data) -> Result<Vec<[f64; 2]>> {
+pub(crate) fn zip_points<K, L>(xs: impl Data<K>, ys: impl Data<L>) -> Result<Vec<[f64; 2]>> {
     let (xs, ys) = (vector("x values", xs)?, vector("y values", ys)?);
     same_count("y values", ys.len(), "x values", xs.len())?;
     Ok(xs.into_iter().zip(ys).map(Into::into).collect())
 }
 
 /// One class a row, from class numbers or from the largest of several scores. `None` stands for NaN.
-pub(crate) fn classes(what: &'static str, data: impl Data) -> Result<Vec<Option<i64>>> {
+pub(crate) fn classes<K>(what: &'static str, data: impl Data<K>) -> Result<Vec<Option<i64>>> {
     let (shape, values) = read(what, data)?;
     let whole = |(index, &value): (usize, &f64)| match value {
         _ if !value.is_finite() => Ok(None),

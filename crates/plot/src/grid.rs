@@ -39,7 +39,7 @@ impl Grid {
     }
 
     /// 512 by 384 points over the finite `points` (`[n, 2]`) and a margin, whatever their scale.
-    pub fn around(points: impl Data) -> Result<Self> {
+    pub fn around<K>(points: impl Data<K>) -> Result<Self> {
         let [x, y] = bounds(points)?.map(|range| range.distinct().padded(0.08));
         Self::new(x.low..=x.high, y.low..=y.high, [512, 384])
     }
@@ -49,7 +49,7 @@ impl Grid {
     ///
     /// The scikit-learn convention is `Grid::stepped(&points, 0.5, 0.01)`. The size grows with the range of
     /// the data, so prefer [`Grid::around`] for features that are not scaled.
-    pub fn stepped(points: impl Data, margin: f64, step: f64) -> Result<Self> {
+    pub fn stepped<K>(points: impl Data<K>, margin: f64, step: f64) -> Result<Self> {
         if !(step > 0.0 && step.is_finite()) {
             return Err(Error::setting("grid's step", "finite and above 0", step));
         }
@@ -91,7 +91,7 @@ impl Grid {
     }
 }
 
-fn bounds(points: impl Data) -> Result<[Interval; 2]> {
+fn bounds<K>(points: impl Data<K>) -> Result<[Interval; 2]> {
     let mut points = data::points(points)?;
     points.retain(|point| point.iter().all(|value| value.is_finite()));
     let along = |axis: usize| {

@@ -60,7 +60,7 @@ impl Plot {
     }
 
     /// Adds a named line in the palette's next colour. [`Line`] has more choices.
-    pub fn line(self, label: impl ToString, xs: impl Data, ys: impl Data) -> Self {
+    pub fn line<K, L>(self, label: impl ToString, xs: impl Data<K>, ys: impl Data<L>) -> Self {
         self.layer(Line::new(xs, ys).label(label))
     }
 

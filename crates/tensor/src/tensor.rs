@@ -226,6 +226,15 @@ impl<T: Element> From<Vec<T>> for Tensor {
     }
 }
 
+/// Any dtype as f64, which is how `gradflow-plot` reads a tensor. Large `i64` values round.
+impl From<&Tensor> for ArrayD<f64> {
+    fn from(tensor: &Tensor) -> Self {
+        let elements = tensor.to_vec().expect("every dtype converts to f64");
+        // ndarray refuses only an empty shape whose other sizes overflow.
+        Self::from_shape_vec(tensor.dims(), elements).unwrap_or_else(|_| Self::zeros(vec![0]))
+    }
+}
+
 impl<T: Element, D: Dimension> TryFrom<Tensor> for Array<T, D> {
     type Error = TensorError;
 

@@ -51,7 +51,7 @@ fn drawing() -> Result<()> {
     let (class, mut session) =
         (x.apply(Dense::new(32)).tanh().apply(Dense::new(2)).argmax(1), Session::new(&graph));
     let rounds = Rounds::<1>::run(Duration::ZERO, |_| {
-        let predict = |grid: &_| anyhow::Ok(session.eval(class, [x.feed(grid)])?.to_vec::<i64>()?);
+        let predict = |grid: &_| session.eval(class, [x.feed(grid)]);
         Ok(plot::decision_regions(&moons.features, &moons.targets, predict)?
             .title("moons")
             .to_png()

@@ -60,10 +60,11 @@ fn output(folder: &Path, progress: &ProgressBar) -> Result<Output> {
 }
 
 /// Our curves over a reference that is drawn as a broad band, so that one which agrees stays visible.
-pub fn beside(xs: impl Data, reference: (&str, &[f64]), ours: &[(&str, &[f64])]) -> Plot {
-    let band = Line::new(&xs, reference.1).label(reference.0).color(Color::rgb(200, 200, 200)).width(6.0);
+pub fn beside(xs: impl Data + Clone, reference: (&str, &[f64]), ours: &[(&str, &[f64])]) -> Plot {
+    let band =
+        Line::new(xs.clone(), reference.1).label(reference.0).color(Color::rgb(200, 200, 200)).width(6.0);
     let curves = ours.iter().zip([Color::BLUE, Color::ORANGE]);
-    let lines = curves.map(|(&(name, values), color)| Line::new(&xs, values).label(name).color(color));
+    let lines = curves.map(|(&(name, values), color)| Line::new(xs.clone(), values).label(name).color(color));
     lines.fold(Plot::new(band), Plot::layer).x_label("Epoch")
 }
 

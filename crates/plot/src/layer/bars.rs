@@ -42,7 +42,7 @@ impl Bars {
     }
 
     /// Adds one bar to each category. An empty name keeps the series out of the legend.
-    pub fn series(mut self, name: impl ToString, values: impl Data) -> Self {
+    pub fn series<K>(mut self, name: impl ToString, values: impl Data<K>) -> Self {
         let values = self.error.take(data::vector("bar values", values));
         self.error.take(same_count("bar values", values.len(), "categories", self.categories.len()));
         self.series.push((name.to_string(), values));

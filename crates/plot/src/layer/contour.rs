@@ -36,7 +36,7 @@ pub struct Contour {
 
 impl Contour {
     /// One value for each point of [`Grid::points`], flat or as `[rows, columns]`.
-    pub fn new(grid: &Grid, values: impl Data) -> Self {
+    pub fn new<K>(grid: &Grid, values: impl Data<K>) -> Self {
         const WHAT: &str = "contour values";
         let [columns, rows] = grid.resolution();
         let mut error = Deferred::default();

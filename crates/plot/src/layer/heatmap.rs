@@ -39,7 +39,7 @@ pub struct Heatmap {
 
 impl Heatmap {
     /// The cells of a `[rows, columns]` array.
-    pub fn new(matrix: impl Data) -> Self {
+    pub fn new<K>(matrix: impl Data<K>) -> Self {
         let mut error = Deferred::default();
         let (shape, values) = error.take(data::read("matrix", matrix));
         let shape = match shape[..] {

@@ -13,7 +13,7 @@ use crate::{
     render::{Align, Bitmap, Sampling, Shape, Text, font, geometry::Rect},
 };
 
-/// A grid of one-channel images, in grey by default, with optional captions and no axes. NaN pixels are red.
+/// A grid of images, grey by default or in their own colours, with optional captions and no axes. NaN pixels are red.
 ///
 /// ```
 /// use gradflow_plot::{Images, Plot};
@@ -27,8 +27,8 @@ use crate::{
 #[must_use]
 pub struct Images {
     values: Vec<f64>,
-    /// The number of images, then the height and width of each.
-    shape: [usize; 3],
+    /// The number of images, then the height, width and channels of each.
+    shape: [usize; 4],
     columns: usize,
     captions: Vec<String>,
     colormap: Colormap,
@@ -39,18 +39,20 @@ pub struct Images {
 const GAP: f64 = 8.0;
 
 impl Images {
-    /// Images as `[n, height, width]` or `[n, height, width, 1]`, or square ones flattened to `[n, pixels]`.
-    pub fn new(images: impl Data) -> Self {
+    /// Images as `[n, height, width]`, that with 1 channel or red, green and blue last, or square grey ones
+    /// flattened to `[n, pixels]`.
+    pub fn new<K>(images: impl Data<K>) -> Self {
         let mut error = Deferred::default();
         let (shape, values) = error.take(data::read("images", images));
-        let expected = "[n, height, width], or [n, pixels] for square images";
+        let expected = "[n, height, width], that with 1 or 3 channels last, or [n, pixels] for square images";
         let shape = error.take(match shape[..] {
-            [0, ..] => Ok([0, 1, 1]),
-            [count, height @ (1..), width @ (1..)] | [count, height @ (1..), width @ (1..), 1] => {
-                Ok([count, height, width])
+            [0, ..] => Ok([0, 1, 1, 1]),
+            [count, height @ (1..), width @ (1..)] => Ok([count, height, width, 1]),
+            [count, height @ (1..), width @ (1..), channels @ (1 | 3)] => {
+                Ok([count, height, width, channels])
             }
             [count, pixels @ (1..)] if pixels.isqrt().pow(2) == pixels => {
-                Ok([count, pixels.isqrt(), pixels.isqrt()])
+                Ok([count, pixels.isqrt(), pixels.isqrt(), 1])
             }
             _ => Err(Error::Shape { what: "images", expected, found: shape }),
         });
@@ -71,7 +73,7 @@ impl Images {
         self
     }
 
-    /// The colours; [`Colormap::Grey`] by default.
+    /// The colours of one channel; [`Colormap::Grey`] by default.
     pub fn colormap(self, colormap: Colormap) -> Self {
         Self { colormap, ..self }
     }
@@ -110,7 +112,7 @@ impl Draw for Images {
     }
 
     fn draw(&self, panel: &mut Panel) {
-        let [_, height, width] = self.shape;
+        let [_, height, width, channels] = self.shape;
         let [columns, rows] = self.arrangement();
         let room = [panel.area.width() / columns as f64, panel.area.height() / rows as f64];
         let gap = GAP.min(room[0].min(room[1]) / 8.0);
@@ -121,15 +123,19 @@ impl Draw for Images {
         let left = panel.area.center()[0] - (pitch[0] * columns as f64 - gap) / 2.0;
 
         let range = Interval::for_colors(self.range, &self.values);
-        let color =
-            |&value: &f64| if value.is_nan() { Color::RED } else { self.colormap.at(range.fraction(value)) };
-        for (index, pixels) in self.values.chunks(height * width).enumerate() {
+        let level = |value| (255.0 * range.fraction(value) + 0.5) as u8;
+        let color = |pixel: &[f64]| match *pixel {
+            _ if pixel.iter().any(|value| value.is_nan()) => Color::RED,
+            [red, green, blue] => Color::rgb(level(red), level(green), level(blue)),
+            _ => self.colormap.at(range.fraction(pixel[0])),
+        };
+        for (index, pixels) in self.values.chunks(height * width * channels).enumerate() {
             let corner = [
                 left + (index % columns) as f64 * pitch[0],
                 panel.area.top + (index / columns) as f64 * pitch[1],
             ];
             let rect = Rect::new(corner, [image.width(), image.height()]);
-            let cells = pixels.iter().map(color).collect();
+            let cells = pixels.chunks(channels).map(color).collect();
             panel
                 .shapes
                 .push(Shape::Picture(rect, Bitmap { columns: width, cells, sampling: Sampling::Blocks }));

@@ -37,12 +37,12 @@ enum Course {
 
 impl Line {
     /// A line through each x and y in turn.
-    pub fn new(xs: impl Data, ys: impl Data) -> Self {
+    pub fn new<K, L>(xs: impl Data<K>, ys: impl Data<L>) -> Self {
         Self::through(data::zip_points(xs, ys))
     }
 
     /// A line through the values at x = 1, 2, 3 and so on, such as a loss after each epoch.
-    pub fn series(values: impl Data) -> Self {
+    pub fn series<K>(values: impl Data<K>) -> Self {
         let numbered = |values: Vec<f64>| (1u64..).zip(values).map(|(x, y)| [x as f64, y]).collect();
         Self::through(data::vector("series", values).map(numbered))
     }

@@ -33,14 +33,14 @@ pub struct Regions {
 
 impl Regions {
     /// Regions from predictions that were already made.
-    pub fn new(grid: &Grid, predictions: impl Data) -> Self {
+    pub fn new<K>(grid: &Grid, predictions: impl Data<K>) -> Self {
         let mut error = Deferred::default();
         let classes = error.take(data::classes("predictions", predictions));
         Self { grid: grid.clone(), classes, opacity: 0.35, error }
     }
 
     /// Calls `predict` once, on all the grid's points as an `[n, 2]` array. Its error is returned as it is.
-    pub fn predict<P: Data, E>(
+    pub fn predict<K, P: Data<K>, E>(
         grid: &Grid,
         predict: impl FnOnce(&Array2<f64>) -> Result<P, E>,
     ) -> Result<Self, E> {

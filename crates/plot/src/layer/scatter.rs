@@ -29,12 +29,12 @@ pub struct Scatter {
 
 impl Scatter {
     /// The rows of an `[n, 2]` array.
-    pub fn new(points: impl Data) -> Self {
+    pub fn new<K>(points: impl Data<K>) -> Self {
         Self::of(data::points(points))
     }
 
     /// Points from their x values and their y values.
-    pub fn xy(xs: impl Data, ys: impl Data) -> Self {
+    pub fn xy<K, L>(xs: impl Data<K>, ys: impl Data<L>) -> Self {
         Self::of(data::zip_points(xs, ys))
     }
 
@@ -45,7 +45,7 @@ impl Scatter {
     }
 
     /// Colours each point by its class: `n` whole numbers, or `[n, classes]` one-hot rows or scores.
-    pub fn classes(mut self, classes: impl Data) -> Self {
+    pub fn classes<K>(mut self, classes: impl Data<K>) -> Self {
         self.classes = Some(self.error.take(data::classes("classes", classes)));
         self
     }

@@ -34,7 +34,16 @@ fn points_lie_where_the_axes_say_in_their_class_colours() {
 fn every_form_of_input_draws_the_same_figure() {
     let expected = plot::scatter([[1.0, 2.0], [3.0, 5.0]], [0, 1]).to_svg().unwrap();
     let transposed = array![[1f32, 3.0], [2.0, 5.0]];
+    struct ByColumns;
+    impl From<&ByColumns> for plot::ndarray::ArrayD<f64> {
+        fn from(_: &ByColumns) -> Self {
+            array![[1.0, 3.0], [2.0, 5.0]].reversed_axes().into_dyn()
+        }
+    }
+    let borrowed = &ByColumns;
     for plot in [
+        plot::scatter(ByColumns, [0, 1]),
+        plot::scatter(borrowed, [0, 1]),
         plot::scatter(transposed.t(), array![[1.0, 0.0], [0.2, 0.8]]),
         plot::scatter(vec![vec![1u8, 2], vec![3, 5]], 0..2usize),
         plot::scatter(&[(1i64, 2), (3, 5)][..], vec![false, true]),
@@ -142,6 +151,13 @@ fn images_are_upright_in_reading_order_over_their_captions() {
     assert_eq!(figure.position("0")[0], figure.position("5")[0]);
     let flat = images.into_shape_with_order((10, 4)).unwrap();
     assert_eq!(plot::image_grid(flat, 0..10).to_svg().unwrap(), figure.svg);
+}
+
+#[test]
+fn three_channels_are_red_green_and_blue() {
+    let figure = Rendered::new(plot::image_grid([[[[1.0, 0.2, 0.0]]]], ["orange"]));
+    let [x, y] = figure.position("orange");
+    assert_eq!(figure.pixel([x, y - 50.0]), [255, 51, 0]);
 }
 
 #[test]
