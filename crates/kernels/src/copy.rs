@@ -28,6 +28,11 @@ pub struct Strided {
 }
 
 impl Strided {
+    /// Copies `len` elements in order.
+    pub fn whole(len: usize) -> Self {
+        Self { from_start: 0, to_start: 0, axes: vec![CopyAxis { size: len, from: 1, to: 1 }] }
+    }
+
     /// Whether buffers of these lengths hold every element that is read and written.
     pub(crate) fn fits(&self, from_len: usize, to_len: usize) -> bool {
         let last = |start: usize, stride: fn(&CopyAxis) -> usize| {

@@ -6,6 +6,8 @@
 //! Each seat starts on the same share of the tasks every time, which keeps its data in its cache.
 
 use std::cell::UnsafeCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process::abort;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 use std::sync::{Arc, OnceLock};
@@ -217,7 +219,9 @@ impl Shared {
                 // SAFETY: the round is open, and the caller keeps the job alive until `working` is false.
                 let job = unsafe { (*board.job.get()).map(|(task, count)| (&*task, count)) };
                 if let Some((task, count)) = job {
-                    self.work(seat, count, task);
+                    // A task panics only at a bug, and the caller could neither finish its kernel nor stop waiting.
+                    catch_unwind(AssertUnwindSafe(|| self.work(seat, count, task)))
+                        .unwrap_or_else(|_| abort());
                 }
             }
             working.store(false, Release);

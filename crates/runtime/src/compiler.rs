@@ -145,7 +145,7 @@ impl Compiler {
             let id = ir.cast(value.id(), elem_of(value.dtype));
             let known = match ir[id].kind {
                 _ if ir[id].len == 0 => Some(Buffer::default()),
-                Kind::Number(_) if key.purpose != Purpose::Initialize => ir.constant_value(id),
+                Kind::Number(_) if key.purpose != Purpose::Initialize => ir.constant_value(id, 1),
                 _ => None,
             };
             let fixed = known.map(|buffer| host::to_tensor(buffer.as_slice(), value.dtype, &value.dims));

@@ -8,6 +8,7 @@ use gradflow_graph::{BinaryOp, Expr, Feed, Graph, Mode, Node, NodeId, Op, Place,
 use gradflow_kernels::{Buffer, Slice};
 
 use crate::ir::State;
+use crate::lower::is_training;
 use crate::{Fetch, RunError, Session, fetch};
 
 /// The node to blame for a NaN or an infinity. Print it for the explanation.
@@ -122,11 +123,10 @@ impl Computed {
         while let Some(id) = pending.pop() {
             nodes.entry(id).or_insert_with(|| {
                 let node = graph.node(id);
-                let reads = |at: usize| match node.op {
-                    _ if fed.contains(&id) => false,
-                    Op::IfTraining => at == usize::from(!training),
-                    Op::Rewritten => at == usize::from(node.inputs[2..].iter().any(|by| fed.contains(by))),
-                    _ => node.op.role(at) == Role::Value,
+                let chosen = node.chosen_input(training, |id| fed.contains(id));
+                let reads = |at: usize| {
+                    !fed.contains(&id)
+                        && chosen.map_or(node.op.role(at) == Role::Value, |chosen| chosen == at)
                 };
                 let inputs: Vec<_> =
                     (0..node.inputs.len()).filter(|&at| reads(at)).map(|at| node.inputs[at]).collect();
@@ -212,10 +212,8 @@ impl Session {
     ) -> Result<Option<NonFinite>, RunError> {
         let (graph, feeds) = (self.graph().clone(), feeds.as_ref());
         let fetches = fetch::ids(&graph, &fetches)?;
-        let mut training = mode == Mode::Training;
-        for &id in &fetches {
-            training |= graph.resolve(graph.expr(id))?.trains && mode == Mode::Auto;
-        }
+        let nodes = fetches.iter().map(|&id| graph.resolve(graph.expr(id))).collect::<Result<Vec<_>, _>>()?;
+        let training = is_training(mode, &nodes);
         let fed = feeds.iter().map(|feed| graph.id_of(feed.target)).collect::<Result<_, _>>()?;
         let computed = Computed::by(&graph, &fetches, fed, training);
 

@@ -34,7 +34,7 @@ pub(crate) fn ids(graph: &Graph, fetch: &impl Fetch) -> Result<Few<NodeId>, Grap
     let (mut ids, mut outcome) = (Few::new(), Ok(()));
     fetch.each(&mut |expr| match graph.id_of(expr) {
         Ok(id) => ids.push(id),
-        Err(error) => outcome = Err(expr.graph().err().unwrap_or(error)),
+        Err(error) => outcome = Err(error),
     });
     outcome.map(|()| ids)
 }

@@ -144,7 +144,7 @@ impl Plan {
                     place,
                     what,
                     value,
-                    row: position / step.map_or(1, |step| step.per_row),
+                    row: position / step.map_or(1, |step| step.checked[1]),
                     bound,
                 }
             }

@@ -195,6 +195,7 @@ impl Session {
     }
 
     /// How many plans for calls they keep: at most 64.
+    #[doc(hidden)]
     pub fn plans_kept(&self) -> usize {
         self.compiler.counts().1
     }

@@ -16,6 +16,7 @@
 mod display;
 mod dtype;
 mod error;
+mod primitive;
 mod recycle;
 mod shape;
 mod tensor;
@@ -24,9 +25,10 @@ mod values;
 pub use dtype::{DType, Element};
 pub use error::TensorError;
 pub use ndarray;
+pub use primitive::Primitive;
 pub use shape::{Dims, Shape, element_count};
 pub use tensor::Tensor;
-pub use values::{Primitive, Values};
+pub use values::Values;
 
 /// A [`Tensor`] from a nested literal. The dtype is that of the Rust literals.
 ///

@@ -121,7 +121,7 @@ impl Tensor {
         self.storage_mut().map(Storage::as_mut_slice)
     }
 
-    fn storage_mut<T: Element>(&mut self) -> Result<&mut Storage<T>, TensorError> {
+    pub(crate) fn storage_mut<T: Element>(&mut self) -> Result<&mut Storage<T>, TensorError> {
         let held = self.dtype();
         T::storage_mut(&mut self.data).ok_or(TensorError::DType { held, asked: T::DTYPE })
     }

@@ -88,3 +88,15 @@ fn only_a_tensor_to_overwrite_reuses_dropped_memory() {
     assert_eq!(Tensor::to_overwrite(DType::F32, &[5000]).unwrap(), Tensor::full(&[5000], 0f32));
     assert_eq!(Tensor::to_overwrite(DType::I32, &[5001]).unwrap(), Tensor::full(&[5001], 0i32));
 }
+
+#[test]
+fn a_tensor_to_overwrite_that_no_memory_holds_is_an_error() {
+    assert_eq!(Tensor::to_overwrite(DType::F32, &[1 << 30, 1 << 30]).err(), Some(1 << 62));
+}
+
+#[test]
+fn a_tensor_given_by_value_is_not_copied() {
+    let tensor = Tensor::full(&[100], 1f32);
+    let start = tensor.as_slice::<f32>().unwrap().as_ptr();
+    assert_eq!(Values::from(tensor).as_slice::<f32>().unwrap().as_ptr(), start);
+}

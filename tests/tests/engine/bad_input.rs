@@ -143,3 +143,14 @@ fn bad_feeds_and_writes_name_their_node() -> Outcome {
     assert_eq!(session.get(count)?, tensor![1, 2]);
     Ok(())
 }
+
+#[test]
+fn sizes_that_take_gigabytes_to_work_out_are_refused() {
+    let graph = Graph::new();
+    let sizes = graph.constant::<f32>([[1, 2], [3, 4]]).pad(1, 200_000_000, 0).argmax(1);
+    let reshaped = graph.constant::<f32>([1, 2]).reshape_to(sizes);
+    assert_fails_with(
+        Session::new(&graph).eval(reshaped.dims(), []),
+        &["results of over 1048576 elements", file!()],
+    );
+}

@@ -110,3 +110,13 @@ fn an_epoch_that_cannot_be_cut_takes_no_step() -> Outcome {
     assert_eq!(session.get(total)?.item::<f32>()?, 0.0);
     Ok(())
 }
+
+#[test]
+fn a_bad_index_in_a_feed_that_is_not_cut_keeps_its_own_row() {
+    let graph = Graph::new();
+    let (x, picks) = (graph.placeholder::<f32>("x", shape![_]), graph.placeholder::<i32>("picks", [2]));
+    let epoch = Epoch::batches_of(3).rows(vec![5, 4, 3]).unbatched(picks);
+    let outcome =
+        Session::new(&graph).run_epoch(x.gather(picks, 0), [x.feed([0; 6]), picks.feed([0, 9])], &epoch);
+    assert_fails_with(outcome, &["index 9 in row 1 "]);
+}

@@ -2,7 +2,7 @@
 
 use gradflow::ndarray::Array4;
 use gradflow::prelude::*;
-use gradflow::runtime::{Options, Threads};
+use gradflow::runtime::{Optimization, Options, Threads};
 
 use crate::support::*;
 
@@ -177,6 +177,26 @@ fn predictions_pool_inside_the_convolution_to_the_same_values() -> Outcome {
         let (y, feeds, mut session) = (features.max_pool(window), [x.feed(&images)], Session::new(&graph));
         assert_eq!(session.plan(y, &feeds)?.to_string().contains("pooled windows"), is_fused);
         assert_close(&session.run(y, &feeds)?, &session.run_in(Mode::Training, y, &feeds)?, 1e-12);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_gradient_from_a_max_pool_is_spread_to_the_same_values() -> Outcome {
+    let mut dice = Dice::new(5);
+    for _ in 0..20 {
+        let (graph, sliding) = (Graph::new(), random_sliding(&mut dice));
+        let x = graph.placeholder::<f64>("x", shape![_, 17, 16, 9]);
+        let pooled = x.conv2d(graph.constant::<f64>(dice.array((3, 2, 9, 33))), sliding).relu().max_pool(2);
+        let (slope, feeds) = (gradient(pooled.sin().sum(), x)?, [x.feed(dice.array((3, 17, 16, 9)))]);
+        let mut session = Session::new(&graph);
+        assert!(session.plan(slope, &feeds)?.to_string().contains("spread windows"));
+        let plain = Options { optimization: Optimization::None, ..Options::default() };
+        assert_close(
+            &session.run(slope, &feeds)?,
+            &Session::with_options(&graph, plain).run(slope, &feeds)?,
+            1e-11,
+        );
     }
     Ok(())
 }

@@ -40,18 +40,32 @@ fn new_room() -> *mut u8 {
 
 impl<T: Number> Guarded<T> {
     pub fn new(values: &[f64], side: Side) -> Self {
-        let spare = ROOM.checked_sub(values.len() * size_of::<T>()).expect("the values fit a room");
-        let room = FREE_ROOMS.with_borrow_mut(Vec::pop).unwrap_or_else(new_room);
-        let start = room.wrapping_add(if matches!(side, Side::End) { spare } else { 0 });
-        let mut guarded =
-            Self { room, elements: std::ptr::slice_from_raw_parts_mut(start.cast(), values.len()) };
+        let mut guarded = Self::with_room(values.len(), side);
         guarded.elements().iter_mut().zip(values).for_each(|(element, value)| *element = value.cast());
         guarded
     }
+}
+
+impl<T> Guarded<T> {
+    fn with_room(len: usize, side: Side) -> Self {
+        let spare = ROOM.checked_sub(len * size_of::<T>()).expect("the values fit a room");
+        let room = FREE_ROOMS.with_borrow_mut(Vec::pop).unwrap_or_else(new_room);
+        let start = room.wrapping_add(if matches!(side, Side::End) { spare } else { 0 });
+        Self { room, elements: std::ptr::slice_from_raw_parts_mut(start.cast(), len) }
+    }
 
     pub fn elements(&mut self) -> &mut [T] {
-        // SAFETY: they lie, aligned, in a room that only this value uses, and any bits are a number.
+        // SAFETY: they lie, aligned, in a room that only this value uses, and are numbers or initialized bools.
         unsafe { &mut *self.elements }
+    }
+}
+
+impl Guarded<bool> {
+    pub fn flags(len: usize, side: Side) -> Self {
+        let guarded = Self::with_room(len, side);
+        // SAFETY: they lie in a room that only this value uses, and 1 is `true`.
+        unsafe { guarded.elements.cast::<u8>().write_bytes(1, len) };
+        guarded
     }
 }
 

@@ -1,4 +1,6 @@
-use gradflow_kernels::{Convolution, Factor, Flow, Pool, Product, Routine, Slide, Windows, mix};
+use std::sync::Arc;
+
+use gradflow_kernels::{Convolution, Factor, Flow, Pool, Product, Routine, Slide, Spread, Windows, mix};
 
 use crate::products::{mostly_zeros, multiplied, transposed};
 use crate::{around, assert_same, float_targets, numbers, run};
@@ -28,12 +30,22 @@ fn fitted(slide: Slide) -> Slide {
     Slide { size: before + slide.size + after, offset: slide.offset + before as isize, ..slide }
 }
 
-fn check_products(windows: Windows, columns: usize) {
-    let ([count, len], images) = (windows.matrix(), numbers(1, windows.image_dims().iter().product()));
+/// The images have this much padding at the top and bottom, and at the left and right.
+fn check_products(windows: Windows, padding: [[usize; 2]; 2], columns: usize) {
+    let ([count, len], [_, height, width, channels]) = (windows.matrix(), windows.image_dims());
+    let mut images = numbers(1, windows.image_dims().iter().product());
+    for (at, pixel) in images.chunks_mut(channels).enumerate() {
+        let is_inside = |position: usize, size: usize, [before, after]: [usize; 2]| {
+            (before..size - after).contains(&position)
+        };
+        if !is_inside(at / width % height, height, padding[0]) || !is_inside(at % width, width, padding[1]) {
+            pixel.fill(0.0);
+        }
+    }
     let matrix: Vec<f64> = sources(&windows).iter().map(|source| images[source.unwrap()]).collect();
     let (plain, counts) =
-        (Convolution { windows, pooled: [1; 2] }, [windows.down.count, windows.across.count]);
-    let pooled = Convolution { windows, pooled: [counts[0].min(2), counts[1].min(3)] };
+        (Convolution { padding, ..Convolution::plain(windows) }, [windows.down.count, windows.across.count]);
+    let pooled = Convolution { pooled: [counts[0].min(2), counts[1].min(3)], ..plain };
     for (a, turned, convolution) in
         [(&transposed(&matrix, count), true, plain), (&matrix, false, plain), (&matrix, false, pooled)]
     {
@@ -82,6 +94,38 @@ fn check_products(windows: Windows, columns: usize) {
     }
 }
 
+fn check_spread(windows: Windows, depth: usize) {
+    let [count, len] = windows.matrix();
+    let (a, b) = (mostly_zeros(numbers(1, count * depth)), numbers(2, depth * len));
+    let mut want = vec![0.0; windows.image_dims().iter().product()];
+    for (source, term) in sources(&windows).into_iter().zip(multiplied(&a, &b, [count, depth, len])) {
+        want[source.unwrap()] += term;
+    }
+    for target in float_targets() {
+        let got = run(target, &[&a, &b], &[want.len()], |builder, from, to| {
+            let spread = Arc::new(Spread::new(windows, depth));
+            builder.routine(Routine::Spread { left: from[0], right: from[1], to: to[0], spread });
+        });
+        assert_same(&got[0], &want, (target, windows, depth));
+    }
+}
+
+#[test]
+fn small_images_skip_their_padding() {
+    for (images, side, taps, channels, columns) in
+        [(7, 7, 3, 64, 65), (2, 4, 3, 130, 17), (3, 2, 5, 96, 3), (1, 1, 3, 1030, 16)]
+    {
+        let margin = taps / 2;
+        let same =
+            |size| fitted(Slide { size, count: size, taps, offset: -(margin as isize), stride: 1, step: 1 });
+        check_products(
+            Windows { images, down: same(side), across: same(side + 1), channels },
+            [[margin; 2]; 2],
+            columns,
+        );
+    }
+}
+
 #[test]
 fn products_with_any_windows() {
     for case in 0..300 {
@@ -97,25 +141,29 @@ fn products_with_any_windows() {
             })
         };
         let channels = 1 + case as usize % 35;
-        check_products(
-            Windows { images: 1 + below(20, 2), down: slide(0), across: slide(10), channels },
-            1 + below(21, 20),
-        );
+        let windows = Windows { images: 1 + below(20, 2), down: slide(0), across: slide(10), channels };
+        check_products(windows, [[0; 2]; 2], 1 + below(21, 20));
+        check_spread(windows, [1, 7, 64, 65][below(22, 4)]);
     }
 }
 
 #[test]
 fn products_with_windows_in_several_blocks() {
     let same = |size| fitted(Slide { size, count: size, taps: 3, offset: -1, stride: 1, step: 1 });
-    check_products(Windows { images: 3, down: same(11), across: same(13), channels: 85 }, 17);
-    check_products(Windows { images: 12, down: same(41), across: same(43), channels: 1 }, 3);
+    check_products(Windows { images: 3, down: same(11), across: same(13), channels: 85 }, [[0; 2]; 2], 17);
+    check_products(Windows { images: 12, down: same(41), across: same(43), channels: 1 }, [[1; 2]; 2], 3);
+    check_spread(Windows { images: 3, down: same(17), across: same(19), channels: 49 }, 33);
 }
 
 #[test]
 fn sparse_gradients_against_windows() {
     for (channels, taps) in [(16, 3), (32, 3), (15, 1), (17, 1), (8, 2), (5, 3)] {
         let valid = |size| Slide { size, count: size + 1 - taps, taps, offset: 0, stride: 1, step: 1 };
-        check_products(Windows { images: 2, down: valid(12), across: valid(13), channels }, 30 + channels);
+        check_products(
+            Windows { images: 2, down: valid(12), across: valid(13), channels },
+            [[0; 2]; 2],
+            30 + channels,
+        );
     }
 }
 

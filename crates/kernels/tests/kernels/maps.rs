@@ -1,5 +1,8 @@
-use gradflow_kernels::{Binary, Instruction, Reduction, Source, Spans, Unary};
+use gradflow_kernels::{
+    Binary, Builder, Instruction, Number, Reduction, SliceMut, Source, Spans, Unary, Workspace, with_elem,
+};
 
+use crate::guarded::{Guarded, Side};
 use crate::{around, assert_same, float_targets, numbers, run, targets};
 
 type Formula<'a> = &'a dyn Fn(f64, f64) -> f64;
@@ -123,5 +126,72 @@ fn each_instruction_keeps_nan_and_infinity_where_they_belong() {
             assert_same(&pair[1], &each(&|a, b| formula(b, a)), (target, op, "reversed"));
         }
         assert_same(&got[4], &each(&|a, b| if a <= 0.0 { a } else { b }), (target, "select"));
+    }
+}
+
+#[test]
+fn bools_at_every_tile_boundary() {
+    let spaces = (1..=18)
+        .chain(around(&[32, 48, 64, 128, 256, 320]))
+        .flat_map(|columns| [1, 4, 13].map(|rows| [rows, columns]));
+    for ([rows, columns], (isa, elem)) in
+        spaces.chain([[300, 130]]).flat_map(|space| targets().into_iter().map(move |target| (space, target)))
+    {
+        let (values, mut builder) = (numbers(1, rows * columns), Builder::new(isa));
+        let (from, to) = (builder.input(elem, values.len()), builder.flags(values.len()));
+        builder.map(
+            elem,
+            [1, rows, columns],
+            &[Instruction::Load(Source::full(from)), Instruction::StoreFlags(to)],
+        );
+        let program = builder.finish();
+        for side in [Side::Start, Side::End] {
+            let mut flags = Guarded::flags(values.len(), side);
+            with_elem!(elem, T => {
+                let mut input = Guarded::<T>::new(&values, side);
+                let to = &mut [SliceMut::Flags(flags.elements())];
+                program.run(&mut Workspace::default(), &mut [], &[T::erase(input.elements())], to).unwrap();
+            });
+            assert!(
+                flags.elements().iter().copied().eq(values.iter().map(|&x| x != 0.0)),
+                "{rows}×{columns} {elem} {isa}"
+            );
+        }
+    }
+}
+
+#[test]
+fn sequences_that_become_one_op_round_as_they_do_apart() {
+    use Instruction::{Binary as With, Reversed};
+    for [rows, columns] in [[1, 1], [3, 17], [4, 64], [9, 321]] {
+        let ninths = |seed, len| Vec::from_iter(numbers(seed, len).iter().map(|x| x * 7.0 / 9.0));
+        let (xs, ys, column) = (ninths(1, rows * columns), ninths(2, rows * columns), ninths(3, rows));
+        for target in targets() {
+            let got = run(target, &[&xs, &ys, &column, &[3.3]], &[xs.len(); 12], |builder, from, to| {
+                let scale = With(Binary::Mul, Source::Buffer(from[3], Spans([false; 3])));
+                let (mut code, mut to) = (Vec::new(), to.iter());
+                for y in [Source::full(from[1]), Source::Buffer(from[2], Spans([true, true, false]))] {
+                    let add = With(Binary::Add, y);
+                    for sequence in [
+                        &[With(Binary::Sub, y), scale, add][..],
+                        &[scale, add],
+                        &[scale, Reversed(Binary::Sub, y)],
+                    ] {
+                        for between in [None, Some(Instruction::Save(0))] {
+                            code.push(Instruction::Load(Source::full(from[0])));
+                            code.extend(
+                                sequence
+                                    .iter()
+                                    .flat_map(|&instruction| [Some(instruction), between])
+                                    .flatten(),
+                            );
+                            code.push(Instruction::Store(*to.next().unwrap()));
+                        }
+                    }
+                }
+                builder.map(target.1, [1, rows, columns], &code);
+            });
+            got.chunks(2).for_each(|pair| assert_same(&pair[0], &pair[1], (target, rows, columns)));
+        }
     }
 }

@@ -1,5 +1,9 @@
-use gradflow_kernels::{Binary, Factor, Instruction, Product, Reduction, Source, Spans, mix};
+use gradflow_kernels::{
+    Binary, Builder, Factor, Instruction, Number, Product, Reduction, Source, Spans, Workspace, mix,
+    with_elem,
+};
 
+use crate::guarded::{Guarded, Side};
 use crate::{around, assert_same, float_targets, numbers, run, targets};
 
 pub fn multiplied(a: &[f64], b: &[f64], [rows, depth, columns]: [usize; 3]) -> Vec<f64> {
@@ -146,6 +150,45 @@ fn batches_share_a_factor_or_have_their_own() {
                 });
                 assert_same(&got[0], &want, (target, batch, sizes, batched));
             }
+        }
+    }
+}
+
+#[test]
+fn batches_that_lie_back_to_back() {
+    for sizes @ [rows, depth, columns] in [[23, 97, 5], [14, 160, 17], [9, 1100, 3], [70, 33, 130]] {
+        let (a, b) = (numbers(1, 3 * rows * depth), numbers(2, depth * columns));
+        for target @ (isa, elem) in float_targets() {
+            let mut builder = Builder::new(isa);
+            let [left, right] = [rows * depth, b.len()].map(|len| Factor {
+                slot: builder.input(elem, len),
+                transposed: false,
+                batched: false,
+            });
+            let to = builder.output(elem, rows * columns);
+            builder.matmul(
+                Product {
+                    batch: 1,
+                    rows,
+                    depth,
+                    columns,
+                    left,
+                    right,
+                    convolution: None,
+                    right_is_finite: false,
+                },
+                to,
+            );
+            let (program, mut workspace) = (builder.finish(), Workspace::default());
+            with_elem!(elem, T => {
+                let [mut batches, mut right, mut result] = [&a, &b, &vec![0.0; rows * columns]].map(|values| Guarded::<T>::new(values, Side::End));
+                for (batch, values) in batches.elements().chunks(rows * depth).zip(a.chunks(rows * depth)) {
+                    let from = [T::erase(batch), T::erase(right.elements())];
+                    program.run(&mut workspace, &mut [], &from, &mut [T::erase_mut(result.elements())]).unwrap();
+                    let got: Vec<f64> = result.elements().iter().map(|x| x.cast()).collect();
+                    assert_same(&got, &multiplied(values, &b, sizes), (target, sizes));
+                }
+            });
         }
     }
 }

@@ -5,7 +5,12 @@ use crate::{around, assert_same, numbers, run, targets};
 #[test]
 fn argmax_finds_the_first_largest_or_the_first_nan() {
     let sizes = (1..=9).chain(around(&[16, 32, 64, 128, 512, 1024]));
-    let axes = sizes.flat_map(|size| [[40, size, 1], [2, size, 3]]).chain([[3, 5, 257], [9000, 10, 1]]);
+    let axes = sizes.flat_map(|size| [[40, size, 1], [2, size, 3]]).chain([
+        [3, 5, 257],
+        [9000, 10, 1],
+        [8, 65_537, 1],
+        [4, 140_000, 1],
+    ]);
     for axis in axes.map(|[outer, size, inner]| Axis { outer, size, inner }) {
         let Axis { outer, size, inner } = axis;
         for target @ (_, elem) in targets() {

@@ -26,8 +26,8 @@ pub(crate) struct Compiled {
 pub(crate) struct StepInfo {
     pub(crate) summary: String,
     pub(crate) origins: Vec<NodeId>,
-    /// For a check of indices, how many make a row.
-    pub(crate) per_row: usize,
+    /// For a check of indices, their rows and how many make one.
+    pub(crate) checked: [usize; 2],
 }
 
 pub(super) struct Emitter<'a> {
@@ -152,17 +152,17 @@ impl Emitter<'_> {
 
     /// Labels the kernels added since the last call.
     fn describe(&mut self, summary: String, members: impl IntoIterator<Item = Id>) {
-        let (mut origins, mut per_row) = (Vec::new(), 1);
+        let (mut origins, mut checked) = (Vec::new(), [0, 1]);
         for member in members {
             origins.extend(self.ir.origin_of(member));
-            if let Kind::CheckIndices { per_row: count, .. } = self.ir[member].kind {
-                per_row = count;
+            if let Kind::CheckIndices { per_row, .. } = self.ir[member].kind {
+                checked = [self.ir[member].len / per_row, per_row];
             }
         }
         origins.sort_unstable();
         origins.dedup();
         while self.steps.len() < self.builder.step_count() {
-            self.steps.push(StepInfo { summary: summary.clone(), origins: origins.clone(), per_row });
+            self.steps.push(StepInfo { summary: summary.clone(), origins: origins.clone(), checked });
         }
     }
 
@@ -225,11 +225,7 @@ impl Emitter<'_> {
     }
 
     fn copy_whole(&mut self, from: Id, to: Id) {
-        let layout = Strided {
-            from_start: 0,
-            to_start: 0,
-            axes: vec![CopyAxis { size: self.ir[to].len, from: 1, to: 1 }],
-        };
+        let layout = Strided::whole(self.ir[to].len);
         let (from, to) = (self.slot(from), self.slot(to));
         self.builder.routine(Routine::Copy { parts: vec![(from, layout)], to });
     }

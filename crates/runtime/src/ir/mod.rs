@@ -3,6 +3,7 @@
 //! Values have no shape, so a reshape is nothing at all and never stands between two ops that could
 //! fuse. Whatever needs dimensions carries its own. Nothing here knows about the CPU.
 
+mod build;
 mod pattern;
 mod simplify;
 
@@ -259,11 +260,14 @@ impl Ir {
         self[self[id].inputs[0]].len
     }
 
-    /// The elements of `id`, if it depends only on constants.
-    pub(crate) fn constant_value(&self, id: Id) -> Option<Buffer> {
+    /// The elements of `id`, if it depends only on constants, and on no computed value longer than `longest`.
+    pub(crate) fn constant_value(&self, id: Id, longest: usize) -> Option<Buffer> {
         let (mut needed, mut pending) = (std::collections::BTreeMap::from([(id, id)]), vec![id]);
         while let Some(next) = pending.pop() {
-            if matches!(self[next].kind, Kind::Input(_) | Kind::State(_) | Kind::Host(_)) {
+            let Value { kind, len, .. } = &self[next];
+            if matches!(kind, Kind::Input(_) | Kind::State(_) | Kind::Host(_))
+                || (*len > longest && !matches!(kind, Kind::Constant(_)))
+            {
                 return None;
             }
             pending.extend(self[next].inputs.iter().filter(|&&input| needed.insert(input, input).is_none()));

@@ -1,5 +1,6 @@
 //! Turns the part of a graph that a call needs into the optimized graph, at the call's sizes.
 
+mod copies;
 mod effects;
 mod images;
 mod ops;
@@ -20,7 +21,9 @@ use crate::ir::{Id, Ir, Kind, Roots};
 use crate::plan::{Key, Purpose};
 
 /// The most elements in one value: 16 GiB of f32. More is a mistake, and allocating it would abort.
-const MAX_ELEMENTS: usize = 1 << 32;
+const MAX_ELEMENTS: usize = (u32::MAX as usize).saturating_add(1);
+/// Sizes are worked out while compiling, which must stay quick.
+const MAX_BEHIND_SIZES: usize = 1 << 20;
 
 /// A node at this call's sizes.
 #[derive(Clone)]
@@ -73,10 +76,7 @@ pub(crate) fn lower(
 ) -> Result<Lowered, RunError> {
     let fetches =
         key.fetches.iter().map(|&id| graph.resolve(graph.expr(id))).collect::<Result<Vec<_>, _>>()?;
-    let training = match key.mode {
-        Mode::Auto => fetches.iter().any(|node| node.trains),
-        mode => mode == Mode::Training,
-    };
+    let training = is_training(key.mode, &fetches);
     let fed = checked_feeds(graph, key)?;
     let mut lowering = Lowering { graph, key, training, fed, constants, ir, effects: Effects::default() };
 
@@ -90,6 +90,13 @@ pub(crate) fn lower(
     let Lowering { mut ir, effects, .. } = lowering;
     let roots = effects.into_roots(&mut ir, key.purpose);
     Ok(Lowered { ir, roots, fetched: key.fetches.iter().map(|id| sized[id].clone()).collect() })
+}
+
+pub(crate) fn is_training(mode: Mode, fetches: &[Arc<Node>]) -> bool {
+    match mode {
+        Mode::Auto => fetches.iter().any(|node| node.trains),
+        mode => mode == Mode::Training,
+    }
 }
 
 fn checked_feeds(graph: &Graph, key: &Key) -> Result<FxHashMap<NodeId, usize>, RunError> {
@@ -115,9 +122,20 @@ pub(crate) fn check_shape(node: &Node, dims: &[usize]) -> Result<(), RunError> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Need {
+pub(crate) enum Need {
     Shape,
     Value,
+}
+
+impl Need {
+    /// What `op` needs of its input at `position`, if this is needed of it.
+    pub(crate) fn of_input(self, op: &Op, position: usize) -> Self {
+        match (op, position) {
+            (Op::Reshape(Target::Computed) | Op::Broadcast(Target::Computed), 1) => Self::Value,
+            _ if op.role(position) == Role::Shape => Self::Shape,
+            _ => self,
+        }
+    }
 }
 
 impl Lowering<'_> {
@@ -136,25 +154,15 @@ impl Lowering<'_> {
 
     /// The inputs that this call takes from a node. Of alternatives, that is only the chosen one.
     fn inputs<'n>(&self, node: &'n Node, need: Need) -> impl Iterator<Item = (NodeId, Need)> + use<'n> {
-        let only = |chosen: bool| usize::from(chosen)..usize::from(chosen) + 1;
         let positions = match node.op {
             _ if self.fed.contains_key(&node.id) => 0..0,
             _ if need == Need::Shape && node.output.shape.known().is_some() => 0..0,
             Op::Variable { .. } if self.key.purpose != Purpose::Initialize => 0..0,
-            Op::IfTraining => only(!self.training),
-            Op::Rewritten => only(node.inputs[2..].iter().any(|bypassed| self.fed.contains_key(bypassed))),
-            _ => 0..node.inputs.len(),
+            _ => node
+                .chosen_input(self.training, |id| self.fed.contains_key(id))
+                .map_or(0..node.inputs.len(), |at| at..at + 1),
         };
-        positions.map(move |at| {
-            let need = match (&node.op, node.op.role(at)) {
-                (Op::Reshape(Target::Computed) | Op::Broadcast(Target::Computed), _) if at == 1 => {
-                    Need::Value
-                }
-                (_, Role::Shape) => Need::Shape,
-                _ => need,
-            };
-            (node.inputs[at], need)
-        })
+        positions.map(move |at| (node.inputs[at], need.of_input(&node.op, at)))
     }
 
     fn node(&mut self, node: &Node, need: Need, inputs: &[&Sized]) -> Result<Sized, RunError> {
@@ -200,10 +208,13 @@ impl Lowering<'_> {
             _ => return Err(format!("it was {} when the graph was built, but is {output} now", node.output)),
         };
         let sizes = self.ir.cast(inputs[1].id(), Elem::I64);
-        let sizes =
-            if inputs[1].len() == 0 { Some(Buffer::default()) } else { self.ir.constant_value(sizes) };
+        let sizes = if inputs[1].len() == 0 {
+            Some(Buffer::default())
+        } else {
+            self.ir.constant_value(sizes, MAX_BEHIND_SIZES)
+        };
         let sizes = sizes
-            .ok_or("sizes may depend on shapes and constants, but not on the values of feeds or variables")?;
+            .ok_or(format!("sizes may depend on shapes and constants, but not on the values of feeds or variables, nor on results of over {MAX_BEHIND_SIZES} elements"))?;
         Ok(with_target(Target::Sizes(sizes.as_slice().get().unwrap_or_default().to_vec()))
             .infer(&types[..1])?
             .shape)

@@ -3,18 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use gradflow_graph::{Dims, Expr, Graph, Node, NodeId, Op, Role, Target, Tensor};
+use gradflow_graph::{Dims, Expr, Graph, Node, NodeId, Op, Target, Tensor};
 use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
 use super::{Model, ModelError};
 use crate::Session;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Need {
-    Shape,
-    Value,
-}
+use crate::lower::Need;
 
 /// What becomes of a node in the model.
 enum Fate {
@@ -100,7 +95,7 @@ impl Pruner<'_> {
                 Fate::Replaced(other) => want(*other, need),
                 Fate::Kept(inputs) => {
                     for (at, &input) in inputs.iter().enumerate() {
-                        want(input, passed_on(need, &node.op, at));
+                        want(input, need.of_input(&node.op, at));
                     }
                 }
                 Fate::Frozen | Fate::Zeros(_) => {}
@@ -158,14 +153,5 @@ impl Pruner<'_> {
             }
         }
         checks
-    }
-}
-
-/// What `op` needs of its input at `position`, if `need` is needed of it.
-fn passed_on(need: Need, op: &Op, position: usize) -> Need {
-    match (op, position) {
-        (Op::Reshape(Target::Computed) | Op::Broadcast(Target::Computed), 1) => Need::Value,
-        _ if op.role(position) == Role::Shape => Need::Shape,
-        _ => need,
     }
 }
