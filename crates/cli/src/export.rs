@@ -9,7 +9,7 @@ use gradflow_tabular::{Error, Problem, TableModel};
 
 use crate::console::say;
 use crate::failure::Failure;
-use crate::input::is_standard_stream;
+use crate::outputs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,13 +22,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<(), Failure> {
-        let refuse = |cause| Err(Failure::usage(format!("--onnx {}: {cause}", self.onnx.display())));
-        if is_standard_stream(&self.onnx) || self.onnx.is_dir() {
-            return refuse("give the name of a file for the export");
-        }
-        if self.onnx.canonicalize().is_ok_and(|file| self.model.canonicalize().is_ok_and(|it| it == file)) {
-            return refuse("the export would replace the model; give another name");
-        }
+        outputs::check("--onnx", "the export", &self.onnx, &[("the model", Some(&self.model))])?;
         let inputs = self.export()?;
         say(format_args!(
             "Saved the export to {}. Its inputs:\n  {}",

@@ -69,13 +69,12 @@ fn hint(error: &Error) -> Option<String> {
             "check the path and the working folder"
         }
         Problem::Read(cause) if cause.kind() == ErrorKind::IsADirectory => "name a CSV file inside it",
-
         Problem::Model(ModelError::Format { cause: FormatError::NotAModel, .. }) => {
             "give the file that `gradflow train --out` wrote; the model comes before the table"
         }
         Problem::AmbiguousNumber { .. } => "add `--decimal point` or `--decimal comma`",
         Problem::AmbiguousDate(_) => "add `--dates day-first` or `--dates month-first`",
-        Problem::Binary | Problem::Encoding(_) => {
+        Problem::Binary | Problem::Encoding => {
             "or name the encoding, as in `--encoding utf-16le` or `--encoding windows-1252`"
         }
         Problem::StrayCell { expected, is_target: false, .. } => {
@@ -88,6 +87,9 @@ fn hint(error: &Error) -> Option<String> {
         Problem::StrayCell { .. } => "or add `--task classification` if the values are classes",
         Problem::NoFeatures(_) => {
             "`--type COLUMN=number` or `--type COLUMN=category` keeps a column that was left out"
+        }
+        Problem::UnknownColumn { known: found, .. } | Problem::MissingColumns { found, .. } if matches!(&found[..], [only] if only.contains(|letter: char| !letter.is_alphanumeric())) => {
+            "each line was read as one cell; name the separator with `--separator`, or save the file as CSV"
         }
         Problem::MissingColumns { .. } => {
             "rename or add columns; `gradflow inspect MODEL` lists those of the model"

@@ -7,6 +7,7 @@ mod failure;
 mod input;
 mod interrupt;
 mod model;
+mod outputs;
 mod settings;
 mod train;
 

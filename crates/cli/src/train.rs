@@ -1,7 +1,7 @@
 //! `gradflow train`
 
 use std::ops::ControlFlow;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use gradflow_tabular::{Ending, Options, Prepared, Table, TableModel, Training, Validation};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -9,8 +9,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::console::{print, say, warn};
 use crate::datasets::Dataset;
 use crate::failure::{Failure, Status};
-use crate::input::{Input, is_standard_stream};
+use crate::input::Input;
 use crate::interrupt;
+use crate::outputs::{self, beside_any_file};
 use crate::settings::Settings;
 
 #[derive(clap::Args)]
@@ -92,38 +93,13 @@ impl Args {
         Ok(prepared)
     }
 
-    /// Finds before training, not after it, that a result cannot be written or would destroy an input.
     fn check_outputs(&self) -> Result<(), Failure> {
-        let identity = |path: &Path| path.canonicalize().or_else(|_| path::absolute(path)).ok();
-        let mut taken = vec![
-            ("the table", self.file.as_deref()),
-            ("the validation table", self.settings.validation.as_deref()),
-        ];
-        for (option, role, path) in
-            [("--out", "the model", Some(&*self.out)), ("--report", "the report", self.report.as_deref())]
-        {
-            let Some(path) = path else { continue };
-            let refuse = |status, cause: &str| {
-                Err(Failure::new(status, format!("{option} {}: {cause}", path.display())))
-            };
-            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir());
-            if let Some((other, _)) =
-                taken.iter().find(|(_, other)| other.is_some_and(|it| identity(it) == identity(path)))
-            {
-                return refuse(Status::Usage, &format!("{role} would replace {other}; give another name"));
-            } else if is_standard_stream(path) || path.is_dir() {
-                return refuse(Status::Usage, &format!("give the name of a file for {role}"));
-            } else if let Some(folder) = folder {
-                return refuse(
-                    Status::File,
-                    &format!("there is no folder {}; create it first", folder.display()),
-                );
-            } else if path.metadata().is_ok_and(|file| file.permissions().readonly()) {
-                return refuse(Status::File, "the file is read-only; give another name");
-            }
-            taken.push((role, Some(path)));
-        }
-        Ok(())
+        let Settings { validation, like, .. } = &self.settings;
+        let mut taken =
+            vec![("the table", self.file.as_deref()), ("the validation table", validation.as_deref())];
+        outputs::check("--out", "the model", &self.out, &taken)?;
+        taken.extend([("the model", Some(&*self.out)), ("the earlier model", like.as_deref())]);
+        self.report.iter().try_for_each(|report| outputs::check("--report", "the report", report, &taken))
     }
 }
 
@@ -139,15 +115,4 @@ fn train_with_bar(prepared: Prepared) -> Result<Training, Failure> {
     });
     bar.finish_and_clear();
     Ok(training?)
-}
-
-/// A name that no file has: half a training must not replace the result of a whole one.
-fn beside_any_file(path: &Path) -> PathBuf {
-    let marked = |count: usize| {
-        let mut name = path.file_stem().unwrap_or_default().to_owned();
-        name.push(if count == 1 { ".interrupted".into() } else { format!(".interrupted-{count}") });
-        path.with_file_name(name).with_added_extension(path.extension().unwrap_or_default())
-    };
-    let is_free = |path: &PathBuf| path.metadata().map_or(true, |file| file.len() == 0);
-    [path.into()].into_iter().chain((1..).map(marked)).find(is_free).expect("there are names without end")
 }

@@ -6,6 +6,8 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 
 /// A column with more texts than this has few repeats, and indexing them would only miss the cache.
 const INDEXED: usize = 1 << 14;
+/// With this many, it shows whether a column has next to none.
+const TELLING: usize = 1 << 10;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Cells {
@@ -23,7 +25,7 @@ impl Cells {
     #[inline]
     pub(crate) fn push(&mut self, text: &str) {
         let mut entry = self.ends.len() as u32;
-        if self.ends.len() < INDEXED || self.ends.len() < self.rows.len() / 2 {
+        if self.is_worth_indexing() {
             let (key, is_exact) = self.key(text.as_bytes());
             let (hasher, hash) = (&self.hasher, self.hasher.hash_one(key));
             let is_same = |&(known, other): &(u32, u64)| {
@@ -39,6 +41,15 @@ impl Cells {
             self.ends.push(self.texts.len());
         }
         self.rows.push(entry);
+    }
+
+    #[inline]
+    fn is_worth_indexing(&self) -> bool {
+        match (self.ends.len(), self.rows.len()) {
+            (..TELLING, _) => true,
+            (entries @ ..INDEXED, rows) => entries < rows - rows / 32,
+            (entries, rows) => entries < rows / 2,
+        }
     }
 
     /// A short text is its own key, which spares comparing it. The top byte tells the lengths apart.
@@ -76,6 +87,13 @@ impl Cells {
         let mut counts = vec![0; self.ends.len()];
         self.rows.iter().for_each(|&entry| counts[entry as usize] += 1);
         counts
+    }
+
+    #[cfg(feature = "train")]
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+        let mut part = Self::default();
+        rows.iter().for_each(|&row| part.push(self.text(row)));
+        part
     }
 
     pub(crate) fn first_row(&self, entry: usize) -> usize {

@@ -1,30 +1,8 @@
-//! From a row's values to the inputs of the networks. It is plain data, for other runtimes to translate.
+//! From a row's values to the inputs of the networks.
 
 use serde::{Deserialize, Serialize};
 
-/// The rows of a table as a value for each input of a schema.
-#[derive(Debug, Clone)]
-pub(crate) struct Rows {
-    pub(crate) values: Vec<f64>,
-    pub(crate) width: usize,
-}
-
-impl Rows {
-    /// There must be a column, and all must be of one length.
-    pub(crate) fn from_columns(columns: &[impl AsRef<[f64]>]) -> Self {
-        let row = |row: usize| columns.iter().map(move |column| column.as_ref()[row]);
-        Self { values: (0..columns[0].as_ref().len()).flat_map(row).collect(), width: columns.len() }
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        self.values.len() / self.width
-    }
-
-    #[cfg(feature = "train")]
-    pub(crate) fn row(&self, row: usize) -> &[f64] {
-        &self.values[row * self.width..][..self.width]
-    }
-}
+use crate::rows::Rows;
 
 /// How the values of [`Schema::inputs`](super::schema::Schema::inputs) become the graph's inputs.
 ///
@@ -32,54 +10,52 @@ impl Rows {
 /// The graph's `features` are, in order: each of `numbers` scaled and, if it flags gaps, 1 where it is
 /// missing; each of `one_hots`; and the bins of each of `numbers`. Its `codes` are those of `embedded`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Encoding {
+pub(crate) struct Encoding {
     /// Numbers, dates, and the cycles of dates.
-    pub numbers: Vec<Scaled>,
+    pub(crate) numbers: Vec<Scaled>,
     /// Categories with few levels, which get a feature each.
-    pub one_hots: Vec<Levels>,
+    pub(crate) one_hots: Vec<Levels>,
     /// Categories with many. Their codes count from 1 through the levels of all of them, and 0 is any other.
-    pub embedded: Vec<Levels>,
+    pub(crate) embedded: Vec<Levels>,
 }
 
 /// A number as a feature of moderate size, and as a feature for each of its bins.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Scaled {
+pub(crate) struct Scaled {
     /// The position of the input.
-    pub input: usize,
+    pub(crate) input: usize,
     /// If given, the number is the input modulo this, from 0.
-    pub period: Option<f64>,
+    pub(crate) period: Option<f64>,
     /// What is subtracted, and what stands in for a missing number.
-    pub centre: f64,
+    pub(crate) centre: f64,
     /// What is then divided by. The result `z` stays as it is within ±[`LINEAR`](Self::LINEAR); an
     /// excess `e` beyond that shrinks to `e / (1 + e / LINEAR)`.
-    pub scale: f64,
+    pub(crate) scale: f64,
     /// Whether a further feature tells that the number is missing.
-    pub flags_gaps: bool,
+    pub(crate) flags_gaps: bool,
     /// Rising edges. A bin's feature goes evenly from 0 at its lower edge to 1 at its upper, and stays there.
-    pub knots: Vec<f64>,
+    pub(crate) knots: Vec<f64>,
 }
 
 /// The levels of a category that the networks tell apart.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Levels {
+pub(crate) struct Levels {
     /// The position of the input.
-    pub input: usize,
+    pub(crate) input: usize,
     /// How many, from the first. Later ones are as unknown ones.
-    pub count: usize,
+    pub(crate) count: usize,
 }
 
 impl Levels {
-    fn of(self, row: &[f64]) -> Option<usize> {
-        (row[self.input] < self.count as f64).then_some(row[self.input] as usize)
+    /// The row's level from 1, or 0 if it is not told apart.
+    fn of(self, row: &[f64]) -> u32 {
+        if row[self.input] < self.count as f64 { row[self.input] as u32 + 1 } else { 0 }
     }
 }
 
 impl Scaled {
     /// How many scales from the centre a number may be before it is pulled in.
-    pub const LINEAR: f64 = 3.0;
+    pub(crate) const LINEAR: f64 = 3.0;
 
     pub(crate) fn cyclic(value: f64, period: Option<f64>) -> f64 {
         period.map_or(value, |period| value - (value / period).floor() * period)
@@ -102,55 +78,92 @@ impl Scaled {
 
 impl Encoding {
     /// The number of `features`.
-    pub fn width(&self) -> usize {
+    pub(crate) fn width(&self) -> usize {
         self.width_without_bins() + self.numbers.iter().map(Scaled::bins).sum::<usize>()
     }
 
     /// The number of `features` before the first bin.
-    pub fn width_without_bins(&self) -> usize {
-        let numbers: usize = self.numbers.iter().map(|number| 1 + usize::from(number.flags_gaps)).sum();
-        numbers + self.one_hots.iter().map(|levels| levels.count).sum::<usize>()
+    pub(crate) fn width_without_bins(&self) -> usize {
+        self.scaled_width() + self.one_hots.iter().map(|levels| levels.count).sum::<usize>()
     }
 
-    /// Writes one row's inputs. `features` may end before the bins.
-    pub(crate) fn encode(&self, row: &[f64], features: &mut [f32], codes: &mut [i32]) {
-        features.fill(0.0);
-        let mut at = 0;
-        for number in &self.numbers {
-            features[at] = number.scaled(number.number(row));
-            if number.flags_gaps {
-                features[at + 1] = f32::from(row[number.input].is_nan());
+    #[cfg(feature = "train")]
+    pub(crate) fn embedded_levels(&self) -> usize {
+        self.embedded.iter().map(|levels| levels.count).sum()
+    }
+
+    /// The costly half of encoding, which training does once: rows of `inputs` values, each in a few words.
+    ///
+    /// The words are the bits of the scaled numbers and their flags; for each category, its level from 1, or
+    /// 0; and for each number with bins, its bin and the bits of how far into that it is.
+    pub(crate) fn condense(&self, values: &[f64], inputs: usize) -> Rows<u32> {
+        let width =
+            self.scaled_width() + self.one_hots.len() + self.embedded.len() + 2 * self.binned().count();
+        let mut words = Vec::with_capacity(values.len() / inputs * width);
+        for row in values.chunks(inputs) {
+            for number in &self.numbers {
+                words.push(number.scaled(number.number(row)).to_bits());
+                words.extend(number.flags_gaps.then(|| f32::from(row[number.input].is_nan()).to_bits()));
             }
-            at += 1 + usize::from(number.flags_gaps);
-        }
-        for levels in &self.one_hots {
-            if let Some(level) = levels.of(row) {
-                features[at + level] = 1.0;
+            words.extend(self.one_hots.iter().chain(&self.embedded).map(|levels| levels.of(row)));
+            for number in self.binned() {
+                let (value, knots) = (number.number(row), &number.knots);
+                let bin = knots[1..number.bins()].partition_point(|&knot| knot <= value);
+                let share = ((value - knots[bin]) / (knots[bin + 1] - knots[bin])).clamp(0.0, 1.0) as f32;
+                words.extend([bin as u32, share.to_bits()]);
             }
-            at += levels.count;
         }
-        let mut first = 1;
-        for (levels, code) in self.embedded.iter().zip(codes) {
-            *code = levels.of(row).map_or(0, |level| (first + level) as i32);
-            first += levels.count;
+        Rows { values: words, width }
+    }
+
+    /// Writes the graph's inputs for condensed rows. A `width` may end the features before the bins.
+    pub(crate) fn expand(&self, rows: &Rows<u32>, width: usize, features: &mut [f32], codes: &mut [i32]) {
+        let (scaled, without_bins, embedded) =
+            (self.scaled_width(), self.width_without_bins(), self.embedded.len());
+        for (row, words) in rows.values.chunks(rows.width).enumerate() {
+            let features = &mut features[row * width..][..width];
+            let (numbers, words) = words.split_at(scaled);
+            let (hot, words) = words.split_at(self.one_hots.len());
+            let (levels, bins) = words.split_at(embedded);
+
+            features.iter_mut().zip(numbers).for_each(|(feature, &bits)| *feature = f32::from_bits(bits));
+            features[scaled..without_bins].fill(0.0);
+            let mut at = scaled;
+            for (column, &level) in self.one_hots.iter().zip(hot) {
+                if level > 0 {
+                    features[at + level as usize - 1] = 1.0;
+                }
+                at += column.count;
+            }
+            let mut before = 0;
+            for ((column, &level), code) in self.embedded.iter().zip(levels).zip(&mut codes[row * embedded..])
+            {
+                *code = if level > 0 { (before + level as usize) as i32 } else { 0 };
+                before += column.count;
+            }
+            for (&[bin, share], number) in bins.as_chunks().0.iter().zip(self.binned()) {
+                let Some(ramp) = features.get_mut(at..at + number.bins()) else { break };
+                // All of it, since filling only up to the bin would be a mispredicted branch each time.
+                ramp.iter_mut().zip(0..).for_each(|(feature, edge)| *feature = f32::from(edge < bin as i32));
+                ramp[bin as usize] = f32::from_bits(share);
+                at += number.bins();
+            }
         }
-        if at == features.len() {
-            return;
-        }
-        for number in self.numbers.iter().filter(|number| number.bins() > 0) {
-            let (value, knots) = (number.number(row), &number.knots);
-            let bin = knots[1..number.bins()].partition_point(|&knot| knot <= value);
-            features[at..at + bin].fill(1.0);
-            features[at + bin] =
-                ((value - knots[bin]) / (knots[bin + 1] - knots[bin])).clamp(0.0, 1.0) as f32;
-            at += number.bins();
-        }
+    }
+
+    fn scaled_width(&self) -> usize {
+        self.numbers.iter().map(|number| 1 + usize::from(number.flags_gaps)).sum()
+    }
+
+    fn binned(&self) -> impl Iterator<Item = &Scaled> {
+        self.numbers.iter().filter(|number| number.bins() > 0)
     }
 
     /// Whether it reads only so many inputs, and its sizes are sane.
     pub(crate) fn fits(&self, inputs: usize) -> bool {
         let fits = |levels: &Levels| levels.input < inputs && levels.count <= i32::MAX as usize;
-        self.numbers.iter().all(|number| number.input < inputs)
+        self.numbers.len() + self.one_hots.len() + self.embedded.len() > 0
+            && self.numbers.iter().all(|number| number.input < inputs)
             && self.one_hots.iter().chain(&self.embedded).all(fits)
     }
 }

@@ -21,6 +21,10 @@ pub struct Place {
 }
 
 impl Place {
+    pub(crate) fn file(name: impl fmt::Display) -> Self {
+        Self { file: Some(name.to_string()), ..Self::default() }
+    }
+
     pub(crate) fn line(self, line: u64) -> Self {
         Self { line: Some(line), ..self }
     }
@@ -46,6 +50,14 @@ impl fmt::Display for Place {
 }
 
 /// A [`Problem`] and its [`Place`].
+///
+/// ```
+/// use gradflow_tabular::{Problem, Table};
+///
+/// let error = Table::from_rows(["x", "y"], [vec![1, 2], vec![3]]).unwrap_err();
+/// assert!(matches!(error.problem(), Problem::ShortRow { .. }));
+/// assert_eq!((error.place().line, error.place().column.as_deref()), (Some(2), Some("y")));
+/// ```
 #[derive(thiserror::Error)]
 #[error("{}{}", .0.0, .0.1)]
 pub struct Error(Box<(Place, Problem)>);
@@ -88,8 +100,8 @@ pub enum Problem {
     NotText { kind: &'static str, remedy: &'static str },
     #[error("it is not text, or it is UTF-16 without a byte-order mark; save it as CSV in UTF-8")]
     Binary,
-    #[error("it is not valid {0}, as the lines before it are; save the file as UTF-8")]
-    Encoding(&'static str),
+    #[error("this is not valid UTF-8; save the file as UTF-8")]
+    Encoding,
     #[error("it is empty; export it again")]
     Empty,
     #[error("it has a header but no rows")]
@@ -148,7 +160,9 @@ pub enum Problem {
     NoFeatures(String),
     #[error("no rows can be held out: {0}")]
     Split(String),
-    #[error("a network would have {0} weights, and the limit is {MAX_WEIGHTS}; use smaller layers")]
+    #[error(
+        "a network would have {0} weights, and the limit is {MAX_WEIGHTS}; use smaller layers or fewer columns"
+    )]
     TooManyWeights(usize),
     /// An option has a value that cannot work.
     #[error("{0}")]
@@ -179,6 +193,14 @@ pub enum Problem {
     #[cfg(feature = "onnx")]
     #[error(transparent)]
     Onnx(#[from] gradflow_onnx::OnnxError),
+}
+
+/// Unlike the csv crate's own conversion, this keeps the kind of the error.
+pub(crate) fn io_cause(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(cause) => cause,
+        other => io::Error::other(format!("{other:?}")),
+    }
 }
 
 fn suggestion(name: &str, known: &[String]) -> String {

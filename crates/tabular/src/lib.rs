@@ -20,7 +20,7 @@
 //! | Read a file, or rows in memory | [`Table`], [`Reader`] |
 //! | Train | `train`, `Options` |
 //! | Save, load, predict and score | [`TableModel`] |
-//! | See how columns are read and encoded | [`schema`], [`encoding`] |
+//! | See how columns are read | [`schema`] |
 //!
 //! | feature | adds |
 //! |---|---|
@@ -30,21 +30,26 @@
 
 mod cell;
 mod cells;
-pub mod encoding;
+mod encoding;
 mod error;
 #[cfg(feature = "train")]
 mod evaluate;
 pub mod limits;
 mod model;
+mod names;
 mod network;
 #[cfg(feature = "onnx")]
 mod onnx;
+#[cfg(feature = "train")]
+mod outcomes;
+mod output;
 mod parse;
 mod predict;
 mod read;
 mod record;
 #[cfg(feature = "report")]
 mod report;
+mod rows;
 pub mod schema;
 mod scores;
 mod stream;
@@ -60,7 +65,9 @@ pub use encoding_rs;
 pub use error::{Error, Place, Problem, Result};
 #[cfg(feature = "train")]
 pub use evaluate::Evaluation;
-pub use model::{Output, TableModel, Threshold};
+pub use model::TableModel;
+use output::Output;
+pub use output::Threshold;
 pub use predict::{Prediction, Predictions};
 pub use read::{ReadOptions, Reader};
 pub use schema::{ColumnType, Task};

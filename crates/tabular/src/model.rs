@@ -5,9 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::encoding::Encoding;
 use crate::network::{FEATURES, OUTPUT};
-use crate::schema::{Column, Kind, Schema};
-use crate::wording::{listed, quoted};
-use crate::{Place, Problem, Result, Summary};
+use crate::schema::{Column, Schema};
+use crate::{Output, Place, Problem, Result, Summary, Threshold};
 
 const ATTACHMENT: &str = "table";
 const FORMAT: u64 = 1;
@@ -16,10 +15,10 @@ const FORMAT: u64 = 1;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Description {
     format: u64,
-    pub(crate) schema: Schema,
-    pub(crate) encoding: Encoding,
-    pub(crate) output: Output,
-    pub(crate) summary: Summary,
+    schema: Schema,
+    encoding: Encoding,
+    output: Output,
+    summary: Summary,
 }
 
 impl Description {
@@ -30,72 +29,6 @@ impl Description {
 
     fn to_bytes(&self) -> Vec<u8> {
         serde_json::to_vec(self).expect("it has only plain data")
-    }
-}
-
-/// How the graph's `output` becomes a prediction.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Output {
-    /// It has the probability of each class, and the first of the highest wins.
-    Likeliest,
-    /// It has the probabilities of two classes, and `class` wins if its own is at least `probability`.
-    #[allow(missing_docs, reason = "the variant explains its fields")]
-    Threshold { class: usize, probability: f64 },
-    /// It has one number, and the prediction is `centre + scale * number`.
-    #[allow(missing_docs, reason = "the variant explains its fields")]
-    Number { centre: f64, scale: f64 },
-}
-
-impl Output {
-    /// The position of the predicted class, or the predicted number.
-    pub(crate) fn decide(self, outputs: &[f32]) -> f64 {
-        match self {
-            Self::Likeliest => {
-                (0..outputs.len()).rev().max_by(|&a, &b| outputs[a].total_cmp(&outputs[b])).unwrap_or(0)
-                    as f64
-            }
-            Self::Threshold { class, probability } => {
-                (if f64::from(outputs[class]) >= probability { class } else { 1 - class }) as f64
-            }
-            Self::Number { centre, scale } => centre + scale * f64::from(outputs[0]),
-        }
-    }
-}
-
-/// A probability from which one of two classes is predicted, in place of the likelier one.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Threshold {
-    /// The class. By default it is the second, such as `yes`, `true` or `1`.
-    pub class: Option<String>,
-    /// From 0 to 1.
-    pub probability: f64,
-}
-
-impl Threshold {
-    pub(crate) fn output(&self, schema: &Schema) -> Result<Output> {
-        let refuse = |cause: String| Err(Problem::Setting(cause).into());
-        let classes = match &schema.target.kind {
-            Kind::Category(classes) if classes.levels.len() == 2 => classes,
-            _ => {
-                return refuse(format!(
-                    "a threshold needs a target with two classes, which {} is not",
-                    quoted(&schema.target.name)
-                ));
-            }
-        };
-        if !(0.0..=1.0).contains(&self.probability) {
-            return refuse(format!("a threshold is a probability from 0 to 1, not {}", self.probability));
-        }
-        let unknown = |label: &str| {
-            let known = listed(&schema.class_names());
-            Problem::Setting(format!("the threshold names {}, but the classes are {known}", quoted(label)))
-        };
-        let class = self
-            .class
-            .as_deref()
-            .map_or(Ok(1), |label| classes.position(label).ok_or_else(|| unknown(label)))?;
-        Ok(Output::Threshold { class, probability: self.probability })
     }
 }
 
@@ -116,24 +49,29 @@ impl Threshold {
 /// ```
 #[derive(Debug)]
 pub struct TableModel {
+    /// The networks, from `features` and `codes` to `output`.
     pub(crate) graph: Model,
-    pub(crate) description: Description,
+    description: Description,
     /// The positions of the schema's inputs among its columns.
     inputs: Vec<usize>,
     pub(crate) width: usize,
 }
 
 impl TableModel {
+    #[cfg(feature = "train")]
     pub(crate) fn new(mut graph: Model, description: Description) -> Self {
-        let schema = &description.schema;
-        let inputs = schema.input_positions();
         graph.attach(ATTACHMENT, description.to_bytes());
-        Self { graph, inputs, width: description.encoding.width(), description }
+        Self::described(graph, description)
+    }
+
+    fn described(graph: Model, description: Description) -> Self {
+        let (inputs, width) = (description.schema.input_positions(), description.encoding.width());
+        Self { graph, description, inputs, width }
     }
 
     /// Reads a saved model. A file that is damaged, too new or of another kind is an error.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let place = Place { file: Some(path.as_ref().display().to_string()), ..Place::default() };
+        let place = Place::file(path.as_ref().display());
         Self::from_graph(Model::load(path)?).map_err(|problem| place.error(problem))
     }
 
@@ -171,7 +109,7 @@ impl TableModel {
         {
             return Err(Problem::MalformedModel("its parts do not fit together".into()));
         }
-        Ok(Self::new(graph, description))
+        Ok(Self::described(graph, description))
     }
 
     /// Writes it to one file, whole or not at all.
@@ -201,18 +139,11 @@ impl TableModel {
         &self.description.summary
     }
 
-    /// What comes before the [`graph`](Self::graph).
-    pub fn encoding(&self) -> &Encoding {
+    pub(crate) fn encoding(&self) -> &Encoding {
         &self.description.encoding
     }
 
-    /// The networks as one graph, from `features` and `codes` to `output`.
-    pub fn graph(&self) -> &Model {
-        &self.graph
-    }
-
-    /// What comes after the [`graph`](Self::graph).
-    pub fn output(&self) -> Output {
+    pub(crate) fn output(&self) -> Output {
         self.description.output
     }
 

@@ -4,6 +4,7 @@ use gradflow_runtime::{Model, Values};
 
 use crate::Result;
 use crate::encoding::Encoding;
+use crate::rows::Rows;
 
 pub(crate) const FEATURES: &str = "features";
 pub(crate) const CODES: &str = "codes";
@@ -12,7 +13,7 @@ pub(crate) const OUTPUT: &str = "output";
 /// The graph's inputs for some rows.
 #[derive(Default)]
 pub(crate) struct Batch {
-    features: Vec<f32>,
+    pub(crate) features: Vec<f32>,
     codes: Vec<i32>,
     /// The rows, and each one's features and codes.
     sizes: [usize; 3],
@@ -20,23 +21,12 @@ pub(crate) struct Batch {
 
 impl Batch {
     /// `width` is one of the encoding's two.
-    pub(crate) fn fill<'a>(
-        &mut self,
-        encoding: &Encoding,
-        width: usize,
-        rows: impl ExactSizeIterator<Item = &'a [f64]>,
-    ) {
-        let codes = encoding.embedded.len();
-        self.sizes = [rows.len(), width, codes];
-        self.features.resize(rows.len() * width, 0.0);
-        self.codes.resize(rows.len() * codes, 0);
-        for (at, row) in rows.enumerate() {
-            encoding.encode(
-                row,
-                &mut self.features[at * width..][..width],
-                &mut self.codes[at * codes..][..codes],
-            );
-        }
+    pub(crate) fn fill(&mut self, encoding: &Encoding, width: usize, condensed: &Rows<u32>) {
+        let (rows, codes) = (condensed.len(), encoding.embedded.len());
+        self.sizes = [rows, width, codes];
+        self.features.resize(rows * width, 0.0);
+        self.codes.resize(rows * codes, 0);
+        encoding.expand(condensed, width, &mut self.features, &mut self.codes);
     }
 
     /// The features and the codes.
@@ -54,14 +44,14 @@ impl Batch {
 }
 
 #[cfg(feature = "train")]
-impl crate::encoding::Rows {
+impl Rows {
     /// A graph's `outputs` numbers for each row, computed in batches.
     pub(crate) fn predict(&self, graph: &Model, encoding: &Encoding, outputs: usize) -> Result<Vec<f32>> {
         const BATCH: usize = 256;
         let (mut batch, mut results) = (Batch::default(), vec![0.0; self.len() * outputs]);
         for (rows, results) in self.values.chunks(BATCH * self.width).zip(results.chunks_mut(BATCH * outputs))
         {
-            batch.fill(encoding, encoding.width(), rows.chunks(self.width));
+            batch.fill(encoding, encoding.width(), &encoding.condense(rows, self.width));
             batch.predict(graph, results)?;
         }
         Ok(results)

@@ -3,10 +3,11 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::encoding::Rows;
+use crate::names::locate;
 use crate::network::Batch;
 use crate::parse::Parser;
-use crate::record::{self, locate};
+use crate::record;
+use crate::rows::Rows;
 use crate::schema::Column;
 use crate::warning::Warnings;
 use crate::{Result, Table, TableModel, Warning};
@@ -55,14 +56,25 @@ impl TableModel {
         let (mut warnings, mut outputs) = (Warnings::default(), vec![0.0; self.outputs()]);
         let row = record::values(self.schema(), self.inputs(), record, &mut warnings)?;
         self.run_row(&mut Batch::default(), &row, &mut outputs)?;
-        Ok(self.prediction(outputs, warnings.0))
+        Ok(self.prediction(outputs, warnings.into()))
     }
 
     /// Predicts for each row, on the current rayon pool. Columns are matched by name.
+    ///
+    /// ```
+    /// use gradflow_tabular::{Table, TableModel};
+    ///
+    /// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1.gradflow");
+    /// let model = TableModel::load(path)?;
+    /// let orders = ["1.5", "9.5"].map(|size| [size, "red", "s1", "2024-03-01"]);
+    /// let predictions = model.predict(&Table::from_rows(["size", "colour", "shop", "day"], orders)?)?;
+    /// assert!(predictions.iter().map(|it| it.label).eq([Some("small"), Some("large")]));
+    /// # Ok::<(), gradflow_tabular::Error>(())
+    /// ```
     pub fn predict(&self, table: &Table) -> Result<Predictions<'_>> {
         let mut parser = Parser::after(self.schema());
         let mut predictions = self.predict_part(table, &mut parser)?;
-        predictions.warnings = parser.warnings.0;
+        predictions.warnings = parser.warnings.into();
         Ok(predictions)
     }
 
@@ -78,7 +90,7 @@ impl TableModel {
     }
 
     fn run_row(&self, batch: &mut Batch, row: &[f64], outputs: &mut [f32]) -> Result<()> {
-        batch.fill(self.encoding(), self.width, [row].into_iter());
+        batch.fill(self.encoding(), self.width, &self.encoding().condense(row, row.len()));
         batch.predict(&self.graph, outputs)
     }
 

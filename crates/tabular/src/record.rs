@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use crate::names::locate;
 use crate::parse::{Parsed, in_range, lone_value};
 use crate::schema::{Column, Kind, Schema};
-use crate::table::match_names;
 use crate::warning::Warnings;
 use crate::{Place, Problem, Result};
 
@@ -60,20 +60,4 @@ pub(crate) fn values<'a>(
         Ok(number)
     };
     inputs.zip(found).map(read).collect()
-}
-
-/// The position of each of a model's columns among `names`.
-pub(crate) fn locate<'a>(
-    columns: impl Iterator<Item = &'a Column>,
-    names: &[impl AsRef<str>],
-    place: &Place,
-) -> Result<Vec<usize>> {
-    let wanted: Vec<&str> = columns.map(|column| column.name.as_str()).collect();
-    let positions = match_names(&wanted, names, place)?;
-    positions.iter().copied().collect::<Option<_>>().ok_or_else(|| {
-        let missing =
-            wanted.iter().zip(&positions).filter(|(_, at)| at.is_none()).map(|(name, _)| name.to_string());
-        let found = names.iter().map(|name| name.as_ref().to_owned()).collect();
-        place.clone().error(Problem::MissingColumns { missing: missing.collect(), found })
-    })
 }

@@ -1,10 +1,11 @@
 //! Predicts from a file to CSV, in constant memory.
 
 use std::borrow::Cow;
-use std::io::{self, Write};
+use std::io::Write;
 
 use crate::cell::number;
 use crate::cell::text::trim;
+use crate::error::io_cause;
 use crate::parse::Parser;
 use crate::{Error, Output, Problem, Reader, Result, TableModel, Warning};
 
@@ -55,7 +56,7 @@ impl TableModel {
             predictions = self.predict_part(&part, &mut parser)?;
         }
         writer.flush().map_err(Problem::Write)?;
-        Ok([reader.into_warnings(), parser.warnings.0].concat())
+        Ok([reader.into_warnings(), parser.warnings.into()].concat())
     }
 
     /// Without the digits that are only the rounding of the networks.
@@ -71,14 +72,6 @@ impl TableModel {
 
 fn unwritten(error: csv::Error) -> Error {
     Problem::Write(io_cause(error)).into()
-}
-
-/// Unlike the csv crate's own conversion, this keeps the kind of the error.
-pub(crate) fn io_cause(error: csv::Error) -> io::Error {
-    match error.into_kind() {
-        csv::ErrorKind::Io(cause) => cause,
-        other => io::Error::other(format!("{other:?}")),
-    }
 }
 
 /// The text in a form that no spreadsheet runs. Numbers and words such as `-1` and `+ve` stay as they are.

@@ -1,12 +1,15 @@
 use std::collections::HashMap;
 use std::fmt::{Display, Write};
 use std::path::Path;
+use std::sync::OnceLock;
 
+use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::cell::text::{name_key, trim};
+use crate::cell::text::trim;
 use crate::cells::Cells;
-use crate::limits::{MAX_COLUMNS, MAX_ROWS};
+use crate::limits::MAX_ROWS;
+use crate::names::{column_names, match_names};
 use crate::record::{fields, text_of};
 use crate::{DateOrder, Decimal, Place, Problem, ReadOptions, Reader, Result, Warning};
 
@@ -35,6 +38,7 @@ impl Notation {
 #[derive(Debug, Clone)]
 pub struct Table {
     names: Vec<String>,
+    positions: OnceLock<HashMap<String, usize>>,
     pub(crate) columns: Vec<Cells>,
     lines: Vec<u64>,
     pub(crate) place: Place,
@@ -77,24 +81,29 @@ impl Table {
     }
 
     /// A table of structs or maps, with a column for each field. `None` and absent fields are missing.
+    ///
+    /// ```
+    /// use gradflow_tabular::Table;
+    /// use serde_json::json;
+    ///
+    /// let table = Table::from_records([json!({"fruit": "pear", "weight": 0.2}), json!({"fruit": "plum"})])?;
+    /// assert!(table.column("weight")?.eq(["0.2", ""]));
+    /// # Ok::<(), gradflow_tabular::Error>(())
+    /// ```
     pub fn from_records(records: impl IntoIterator<Item: Serialize>) -> Result<Self> {
-        let (mut columns, mut count) = (HashMap::<String, (usize, Cells)>::new(), 0);
+        let (mut columns, mut count) = (IndexMap::<String, Cells>::new(), 0);
         let pad = |cells: &mut Cells, rows| (cells.rows.len()..rows).for_each(|_| cells.push(""));
         for record in records {
             let place = Place::default().line(count as u64 + 1);
             for (name, value) in fields(&record).map_err(|problem| place.clone().error(problem))? {
                 let text = text_of(&value).map_err(|problem| place.clone().column(&name).error(problem))?;
-                let next = columns.len();
-                let (_, cells) = columns.entry(name).or_insert_with(|| (next, Cells::default()));
+                let cells = columns.entry(name).or_default();
                 pad(cells, count);
                 cells.push(&text);
             }
             count += 1;
         }
-        let mut columns = Vec::from_iter(columns);
-        columns.sort_by_key(|(_, (position, _))| *position);
-        let (names, mut columns): (Vec<_>, Vec<_>) =
-            columns.into_iter().map(|(name, it)| (name, it.1)).unzip();
+        let (names, mut columns): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
         columns.iter_mut().for_each(|cells| pad(cells, count));
         let table = Self::empty(column_names(names, Place::default())?, Place::default(), Notation::PLAIN);
         Ok(Self { columns, lines: (1..=count as u64).collect(), ..table })
@@ -128,7 +137,15 @@ impl Table {
 
     pub(crate) fn empty(names: Vec<String>, place: Place, notation: Notation) -> Self {
         let columns = vec![Cells::default(); names.len()];
-        Self { names, columns, lines: Vec::new(), place, notation, warnings: Vec::new() }
+        Self {
+            names,
+            positions: OnceLock::new(),
+            columns,
+            lines: Vec::new(),
+            place,
+            notation,
+            warnings: Vec::new(),
+        }
     }
 
     /// Cells that are left off the end are empty.
@@ -144,16 +161,20 @@ impl Table {
 
     /// A table of these rows, which keep their lines.
     #[cfg(feature = "train")]
-    pub(crate) fn select(&self, rows: impl IntoIterator<Item = usize>) -> Result<Self> {
-        let mut part = Self::empty(self.names.clone(), self.place.clone(), self.notation);
-        for row in rows {
-            part.push(self.columns.iter().map(|cells| cells.text(row)), self.lines[row])?;
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+        Self {
+            columns: self.columns.iter().map(|cells| cells.select(rows)).collect(),
+            lines: rows.iter().map(|&row| self.lines[row]).collect(),
+            ..Self::empty(self.names.clone(), self.place.clone(), self.notation)
         }
-        Ok(part)
     }
 
     /// The position of a column that a user named.
     pub(crate) fn find(&self, name: &str) -> Result<usize> {
+        let positions = self.positions.get_or_init(|| self.names.iter().cloned().zip(0..).collect());
+        if let Some(&exact) = positions.get(name) {
+            return Ok(exact);
+        }
         let unknown = || Problem::UnknownColumn { name: name.into(), known: self.names.clone() };
         match_names(&[trim(name)], &self.names, &self.place)?[0]
             .ok_or_else(|| self.place.clone().error(unknown()))
@@ -163,51 +184,13 @@ impl Table {
         self.place.clone().column(&self.names[column])
     }
 
+    #[cfg(feature = "train")]
+    pub(crate) fn cell_place(&self, column: usize, row: usize) -> Place {
+        self.column_place(column).line(self.lines[row])
+    }
+
     /// Where an entry of a column is first found.
     pub(crate) fn entry_place(&self, column: usize, entry: usize) -> Place {
         self.column_place(column).line(self.lines[self.columns[column].first_row(entry)])
     }
-}
-
-pub(crate) fn column_names(cells: impl IntoIterator<Item: AsRef<str>>, place: Place) -> Result<Vec<String>> {
-    let name = |(cell, position): (_, usize)| match trim(AsRef::as_ref(&cell)) {
-        "" => format!("column {position}"),
-        name => name.to_owned(),
-    };
-    let mut cells = cells.into_iter().zip(1..);
-    let names: Vec<String> = cells.by_ref().take(MAX_COLUMNS).map(name).collect();
-    if let Some((_, count)) = cells.last() {
-        return Err(place.error(Problem::TooManyColumns(count)));
-    }
-    let mut seen = HashMap::new();
-    for (name, second) in names.iter().zip(1..) {
-        if let Some(first) = seen.insert(name, second) {
-            return Err(place.column(name).error(Problem::DuplicateColumn { first, second }));
-        }
-    }
-    Ok(names)
-}
-
-/// The position of each wanted name: that of the same name, or else of the only one like it.
-pub(crate) fn match_names(
-    wanted: &[&str],
-    names: &[impl AsRef<str>],
-    place: &Place,
-) -> Result<Vec<Option<usize>>> {
-    let mut unclaimed: HashMap<&str, usize> = names.iter().map(AsRef::as_ref).zip(0..).collect();
-    let mut found: Vec<_> = wanted.iter().map(|name| unclaimed.remove(name)).collect();
-    if found.contains(&None) {
-        let mut alike = HashMap::<String, Vec<usize>>::new();
-        unclaimed.into_iter().for_each(|(name, at)| alike.entry(name_key(name)).or_default().push(at));
-        for (name, slot) in wanted.iter().zip(&mut found).filter(|(_, slot)| slot.is_none()) {
-            let mut positions = alike.remove(&name_key(name)).unwrap_or_default();
-            positions.sort_unstable();
-            if let [first, second, ..] = positions[..] {
-                let problem = Problem::DuplicateColumn { first: first + 1, second: second + 1 };
-                return Err(place.clone().column(name).error(problem));
-            }
-            *slot = positions.pop();
-        }
-    }
-    Ok(found)
 }

@@ -1,5 +1,7 @@
 use std::fmt;
 
+use indexmap::IndexMap;
+
 use crate::Place;
 use crate::wording::{counted, quoted};
 
@@ -18,7 +20,7 @@ pub struct Warning {
 }
 
 /// What a [`Warning`] is about.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum WarningKind {
     /// Lines above the header were skipped.
@@ -49,6 +51,10 @@ pub enum WarningKind {
     PartlyNumbers,
     /// One column alone predicts the target almost perfectly.
     GivesAway,
+    /// Many rows are copies of others. Each is held out together with its original.
+    CopiedRows,
+    /// The split that was asked for holds out copies of rows that are trained on.
+    SharedRows,
     /// The model does no better on held-out rows than a constant guess.
     NothingLearned,
 }
@@ -84,6 +90,12 @@ impl fmt::Display for Warning {
             WarningKind::GivesAway => {
                 "it alone gives the target away; it is kept, so ignore it if new rows will not have it".into()
             }
+            WarningKind::CopiedRows => {
+                format!("{rows} repeating earlier ones, and held out only together with those")
+            }
+            WarningKind::SharedRows => {
+                format!("{rows} both held out and trained on, so the scores are too good; remove the copies")
+            }
             WarningKind::NothingLearned => "the model is no better than the baseline on held-out rows".into(),
         };
         write!(f, "{}{message}", self.place)
@@ -92,13 +104,17 @@ impl fmt::Display for Warning {
 
 /// One warning for each kind and column, however many rows it is about.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Warnings(pub(crate) Vec<Warning>);
+pub(crate) struct Warnings(IndexMap<(WarningKind, Option<String>), Warning>);
 
 impl Warnings {
     pub(crate) fn add(&mut self, kind: WarningKind, place: Place, example: &str, count: usize) {
-        match self.0.iter_mut().find(|known| known.kind == kind && known.place.column == place.column) {
-            Some(known) => known.count += count,
-            None => self.0.push(Warning { kind, place, example: example.into(), count }),
-        }
+        let entry = self.0.entry((kind, place.column.clone()));
+        entry.or_insert_with(|| Warning { kind, place, example: example.into(), count: 0 }).count += count;
+    }
+}
+
+impl From<Warnings> for Vec<Warning> {
+    fn from(warnings: Warnings) -> Self {
+        warnings.0.into_values().collect()
     }
 }

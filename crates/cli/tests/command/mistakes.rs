@@ -20,6 +20,7 @@ fn messages_say_what_happened_where_and_what_to_do() {
     folder.write("relabelled.csv", PENGUINS.replace("Gentoo", "Gentoo penguin"));
     folder.write("dates.csv", "day,sold\n01/02/2024,5\n02/02/2024,7\n03/02/2024,6\n");
     folder.write("prices.csv", "price;sold\n950;5\n1,250;7\n1,100;6\n");
+    folder.write("aligned.txt", "size   sold\n 950      5\n1250      7\n");
     folder.write("half-a-model", &model[..100]);
 
     let recorded = std::fs::read_to_string(TRANSCRIPT).unwrap();

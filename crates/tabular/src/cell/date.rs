@@ -35,7 +35,10 @@ fn day(text: &str, seconds: f64) -> Option<Reading<DateOrder>> {
     let ordinal = |part: &str| {
         small(["st", "nd", "rd", "th"].iter().find_map(|ending| part.strip_suffix(ending)).unwrap_or(part))
     };
-    let month = |part: &str| part.parse::<Month>().ok().map(|month| month.number_from_month());
+    let month = |part: &str| match part.eq_ignore_ascii_case("sept") {
+        true => Some(9),
+        false => part.parse::<Month>().ok().map(|month| month.number_from_month()),
+    };
     let at = |year: Option<u32>, month: Option<u32>, day: Option<u32>| {
         let date = NaiveDate::from_ymd_opt(year? as i32, month?, day?)?;
         Some(date.and_hms_opt(0, 0, 0)?.and_utc().timestamp() as f64 + seconds)

@@ -1,4 +1,4 @@
-//! What [`Encoding::encode`] does to one row, as a graph over all of them. `rows` holds f64s, with a
+//! What [`Encoding`] does to a row, as a graph over all of them. `rows` holds f64s, with a
 //! negative position for an unknown category.
 
 use gradflow_graph::{Expr, Graph};

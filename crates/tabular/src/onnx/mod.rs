@@ -73,7 +73,7 @@ impl TableModel {
         let rows = graph.stack(inputs.iter().map(|(_, input)| input.cast::<f64>()), 1);
         let encoded =
             [(FEATURES, features(&graph, self.encoding(), rows)), (CODES, codes(self.encoding(), rows))];
-        let output = copy_networks(self.graph(), &graph, encoded)?;
+        let output = copy_networks(&self.graph, &graph, encoded)?;
 
         let column = |at: usize| output.gather(at as i64, 1).cast::<f64>();
         let outputs = match self.output() {

@@ -119,15 +119,10 @@ fn each_feature_and_code_is_as_encoded() -> Outcome {
     let got = Session::new(&graph).run(fetches, Vec::<Feed>::new())?;
 
     let parsed = Parser::after(model.schema()).rows(&table, model.inputs())?;
-    let mut want = (
-        Array2::zeros((table.len(), encoding.width())),
-        Array2::zeros((table.len(), encoding.embedded.len())),
-    );
-    for (row, (features, codes)) in want.0.outer_iter_mut().zip(want.1.outer_iter_mut()).enumerate() {
-        let (features, codes) = features.into_slice().zip(codes.into_slice()).ok_or("rows lie apart")?;
-        encoding.encode(parsed.row(row), features, codes);
-    }
-    assert_close(&got.0.to_vec()?, &Tensor::from(want.0).to_vec()?, 1e-7);
-    assert_eq!(got.1, want.1.into());
+    let (width, embedded) = (encoding.width(), encoding.embedded.len());
+    let (mut features, mut codes) = (vec![0.0; table.len() * width], vec![0; table.len() * embedded]);
+    encoding.expand(&encoding.condense(&parsed.values, parsed.width), width, &mut features, &mut codes);
+    assert_close(&got.0.to_vec()?, &Vec::from_iter(features.into_iter().map(f64::from)), 1e-7);
+    assert_eq!(got.1, Array2::from_shape_vec((table.len(), embedded), codes)?.into());
     Ok(())
 }

@@ -1,15 +1,16 @@
-//! From a file's bytes to UTF-8 in which every line ends in `\n`.
+//! From a file's bytes to UTF-8, which the parser then validates.
 
-use std::io::{self, Cursor, Read};
+use std::io::{Chain, Cursor, Read};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Decoder, DecoderResult, Encoding};
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-use crate::limits::MAX_ROW_BYTES;
-use crate::{Place, Problem, Result};
+use crate::Problem;
 
-const BLOCK: usize = 32 * 1024;
+/// The bytes that the encoding is guessed from.
+const SAMPLE: usize = 1 << 20;
 const SAVE_AS_CSV: &str = "save the table as CSV";
 const UNPACK: &str = "unpack it first; only gzip is read as it is";
 
@@ -37,123 +38,47 @@ const OTHER_KINDS: &[(&[u8], &str, &str)] = &[
     (b"[\n", "JSON", SAVE_AS_CSV),
 ];
 
-pub(super) struct Text<'a> {
-    source: Box<dyn Read + 'a>,
-    place: Place,
-    /// None while all is ASCII, which says nothing about the encoding.
-    decoder: Option<Decoder>,
-    ready: String,
-    taken: usize,
-    lines: u64,
-    last: char,
-    is_finished: bool,
-    /// Whether a read has met the end.
-    pub(super) is_exhausted: bool,
-    /// The line on which the current row starts, and the bytes read since.
-    pub(super) row: (u64, usize),
+pub(super) fn text<'a>(
+    source: impl Read + 'a,
+    stated: Option<&'static Encoding>,
+) -> Result<impl Read + 'a, Problem> {
+    let source = read_ahead(source, 2)?;
+    let bytes: Box<dyn Read> = match start(&source) {
+        b"\x1f\x8b" => Box::new(MultiGzDecoder::new(source)),
+        _ => Box::new(source),
+    };
+    let bytes = read_ahead(bytes, SAMPLE)?;
+    let sample = start(&bytes);
+    let has = |mark: &[u8]| {
+        sample.trim_ascii_start().get(..mark.len()).is_some_and(|it| it.eq_ignore_ascii_case(mark))
+    };
+    if let Some(&(_, kind, remedy)) = OTHER_KINDS.iter().find(|(mark, ..)| has(mark)) {
+        return Err(Problem::NotText { kind, remedy });
+    }
+    let encoding = Encoding::for_bom(sample).map(|(it, _)| it).or(stated).unwrap_or_else(|| guess(sample));
+    // UTF-8 passes through, so that a bad byte is an error and not a replacement character.
+    let foreign = Some(encoding).filter(|&it| it != UTF_8);
+    Ok(DecodeReaderBytesBuilder::new().encoding(foreign).utf8_passthru(true).strip_bom(true).build(bytes))
 }
 
-fn block(source: &mut impl Read, bytes: &mut Vec<u8>, place: &Place) -> Result<bool> {
-    let count = source.take(BLOCK as u64).read_to_end(bytes);
-    Ok(count.map_err(|cause| place.clone().error(Problem::Read(cause)))? < BLOCK)
+fn guess(sample: &[u8]) -> &'static Encoding {
+    // The detector is slow from the first byte that is not ASCII.
+    let telling = sample.len().min(Encoding::ascii_valid_up_to(sample) + 32 * 1024);
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&sample[..telling], telling == sample.len() && telling < SAMPLE);
+    // A Western domain settles close calls for Windows-1252.
+    detector.guess(Some(b"fr"), Utf8Detection::Allow)
 }
 
-impl<'a> Text<'a> {
-    pub(super) fn new(
-        mut source: impl Read + 'a,
-        place: Place,
-        encoding: Option<&'static Encoding>,
-    ) -> Result<Self> {
-        let mut start = Vec::new();
-        block(&mut source, &mut start, &place)?;
-        let has = |mark: &[u8]| {
-            start.trim_ascii_start().get(..mark.len()).is_some_and(|it| it.eq_ignore_ascii_case(mark))
-        };
-        if let Some(&(_, kind, remedy)) = OTHER_KINDS.iter().find(|(mark, ..)| has(mark)) {
-            return Err(place.error(Problem::NotText { kind, remedy }));
-        }
-        let is_gzip = start.starts_with(b"\x1f\x8b");
-        let source = Cursor::new(start).chain(source);
-        Ok(Self {
-            source: if is_gzip { Box::new(MultiGzDecoder::new(source)) } else { Box::new(source) },
-            place,
-            decoder: encoding.map(Encoding::new_decoder),
-            ready: String::new(),
-            taken: 0,
-            lines: 0,
-            last: '\n',
-            is_finished: false,
-            is_exhausted: false,
-            row: (1, 0),
-        })
-    }
+/// A source whose [`start`] can be looked at before it is read.
+type ReadAhead<R> = Chain<Cursor<Vec<u8>>, R>;
 
-    /// The first whole lines, which are still to be read.
-    pub(super) fn head(&mut self) -> Result<&str> {
-        while !self.is_finished && self.lines < 32 && self.ready.len() <= MAX_ROW_BYTES {
-            self.decode_block()?;
-        }
-        match self.ready.rfind('\n') {
-            None if !self.is_finished => Err(self.place.clone().line(1).error(Problem::RowTooLong)),
-            end => Ok(&self.ready[..end.unwrap_or(0)]),
-        }
-    }
-
-    fn decode_block(&mut self) -> Result<()> {
-        let mut bytes = Vec::with_capacity(BLOCK);
-        self.is_finished = block(&mut self.source, &mut bytes, &self.place)?;
-        if self.decoder.is_none() && !bytes.is_ascii() {
-            // The telling bytes may be the block's very last.
-            self.is_finished = self.is_finished || block(&mut self.source, &mut bytes, &self.place)?;
-            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-            detector.feed(&bytes, self.is_finished);
-            // A Western domain settles close calls for Windows-1252. A byte-order mark overrules the guess.
-            self.decoder = Some(detector.guess(Some(b"fr"), Utf8Detection::Allow).new_decoder());
-        }
-        let mut ascii = encoding_rs::UTF_8.new_decoder_without_bom_handling();
-        let decoder = self.decoder.as_mut().unwrap_or(&mut ascii);
-        let mut text = String::with_capacity(3 * bytes.len() + 16);
-        let (outcome, _) = decoder.decode_to_string_without_replacement(&bytes, &mut text, self.is_finished);
-        let encoding = decoder.encoding().name();
-        self.append(&text);
-        if outcome != DecoderResult::InputEmpty {
-            return Err(self.place.clone().line(self.lines + 1).error(Problem::Encoding(encoding)));
-        }
-        if self.is_finished && !matches!(self.last, '\n' | '\r') {
-            self.append("\n");
-        }
-        Ok(())
-    }
-
-    /// The parser counts only `\n` as a line, so all line ends become that.
-    fn append(&mut self, text: &str) {
-        let start = self.ready.len();
-        let rest = text.strip_prefix('\n').filter(|_| self.last == '\r').unwrap_or(text);
-        for (index, part) in rest.split('\r').enumerate() {
-            if index > 0 && !part.starts_with('\n') {
-                self.ready.push('\n');
-            }
-            self.ready.push_str(part);
-        }
-        self.last = text.chars().next_back().unwrap_or(self.last);
-        self.lines += self.ready[start..].matches('\n').count() as u64;
-    }
+fn read_ahead<R: Read>(mut source: R, count: usize) -> Result<ReadAhead<R>, Problem> {
+    let mut start = Vec::with_capacity(count);
+    source.by_ref().take(count as u64).read_to_end(&mut start).map_err(Problem::Read)?;
+    Ok(Cursor::new(start).chain(source))
 }
 
-impl Read for Text<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.row.1 > MAX_ROW_BYTES {
-            return Err(io::Error::other(self.place.clone().line(self.row.0).error(Problem::RowTooLong)));
-        }
-        while self.taken == self.ready.len() && !self.is_finished {
-            self.ready.clear();
-            self.taken = 0;
-            self.decode_block().map_err(io::Error::other)?;
-        }
-        let count = (&self.ready.as_bytes()[self.taken..]).read(buffer)?;
-        self.taken += count;
-        self.row.1 += count;
-        self.is_exhausted = count == 0;
-        Ok(count)
-    }
+fn start<R>(source: &ReadAhead<R>) -> &[u8] {
+    source.get_ref().0.get_ref()
 }

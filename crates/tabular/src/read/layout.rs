@@ -5,7 +5,7 @@ use std::io::Read;
 
 use csv::StringRecord;
 
-use crate::cell::text::{is_blank, is_gap_marker, is_missing_quantity, name_key, trim};
+use crate::cell::text::{is_blank, is_missing_quantity, name_key, trim};
 use crate::cell::{Decimal, number};
 
 /// The later wins a tie: a comma is more often part of a cell than the others are.
@@ -114,7 +114,8 @@ impl Layout {
             let mut cells = cells.filter(|cell| !is_missing_quantity(cell)).take(20).peekable();
             cells.peek().is_some() && cells.all(|cell| number::read(cell).is_some())
         };
-        let is_word = |cell: &str| cell.len() <= 16 && number::read(cell).is_none() && !is_gap_marker(cell);
+        let is_word =
+            |cell: &str| cell.len() <= 16 && number::read(cell).is_none() && !is_missing_quantity(cell);
         let mut cells = first.iter().map(trim).enumerate().filter(|(_, cell)| !matches!(*cell, "" | "-"));
         first.len() > 1
             && !below.is_empty()

@@ -2,6 +2,7 @@
 
 mod decode;
 mod layout;
+mod lines;
 mod records;
 
 use std::collections::VecDeque;
@@ -9,20 +10,30 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use decode::Text;
 use layout::{Layout, filled, reach};
+use lines::Lines;
 use records::{Record, Records};
 
 use crate::cell::number;
 use crate::cell::text::{is_among, trim};
 use crate::limits::{MAX_CELL_BYTES, MAX_ROW_BYTES};
-use crate::table::{Notation, column_names};
+use crate::names::column_names;
+use crate::table::Notation;
 use crate::warning::Warnings;
 use crate::{DateOrder, Decimal, Place, Problem, Result, Table, Warning, WarningKind};
 
 const LONGEST_FOOTER: usize = 20;
 
 /// What to assume of a file. Whatever is left open is found from the file itself.
+///
+/// ```
+/// use gradflow_tabular::{ReadOptions, Reader, encoding_rs};
+///
+/// let options = ReadOptions { encoding: Some(encoding_rs::MACINTOSH), ..ReadOptions::default() };
+/// let table = Reader::new(&b"town\nZ\x9frich\n"[..], "towns.csv", &options)?.into_table()?;
+/// assert!(table.column("town")?.eq(["Zürich"]));
+/// # Ok::<(), gradflow_tabular::Error>(())
+/// ```
 #[derive(Debug, Clone, Default)]
 pub struct ReadOptions {
     /// The byte between cells.
@@ -64,24 +75,23 @@ impl<'a> Reader<'a> {
     /// Opens a file.
     pub fn open(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         let name = path.as_ref().display().to_string();
-        match File::open(path) {
-            Ok(file) => Self::new(file, &name, options),
-            Err(cause) => Err(Place { file: Some(name), ..Place::default() }.error(Problem::Read(cause))),
-        }
+        let file = File::open(path).map_err(|cause| Place::file(&name).error(Problem::Read(cause)))?;
+        Self::new(file, &name, options)
     }
 
     /// Starts on a file's bytes, which may be gzipped. Messages call it `name`.
     pub fn new(source: impl Read + 'a, name: &str, options: &ReadOptions) -> Result<Self> {
-        let place = Place { file: Some(name.into()), ..Place::default() };
-        let mut text = Text::new(source, place.clone(), options.encoding)?;
-        let head = text.head()?;
-        if head.lines().next().is_some_and(|line| line.trim_matches('\0').contains('\0')) {
+        let place = Place::file(name);
+        let text = decode::text(source, options.encoding).map_err(|problem| place.clone().error(problem))?;
+        let (lines, head) = Lines::new(text).map_err(|cause| place.clone().error(Problem::Read(cause)))?;
+        let head = head.ok_or_else(|| place.clone().line(1).error(Problem::RowTooLong))?;
+        if head.split(['\n', '\r']).next().is_some_and(|line| line.trim_matches('\0').contains('\0')) {
             return Err(place.error(Problem::Binary));
         }
-        let layout = Layout::find(head, options.separator, &options.expected);
+        let layout = Layout::find(&head, options.separator, &options.expected);
         let layout = layout.ok_or_else(|| place.clone().error(Problem::Empty))?;
         let mut reader = Self {
-            records: Records::new(text, layout.separator, place),
+            records: Records::new(lines, layout.separator, place),
             header: Record::default(),
             needed: 0,
             notation: Notation {
@@ -130,7 +140,7 @@ impl<'a> Reader<'a> {
         if let Some((line, count)) = self.records.empty {
             self.warnings.add(WarningKind::EmptyRows, self.records.place.line(line), "", count);
         }
-        self.warnings.0
+        self.warnings.into()
     }
 
     fn read_rows(&mut self, most_rows: usize, most_bytes: usize) -> Result<Table> {
@@ -204,7 +214,7 @@ impl<'a> Reader<'a> {
             } else {
                 return Ok(());
             };
-        Err(self.records.place_of(record, column).error(problem))
+        Err(self.records.place_of(record.line, column).error(problem))
     }
 
     fn skip(&mut self, kind: WarningKind) -> Result<()> {

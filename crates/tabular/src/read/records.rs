@@ -1,11 +1,14 @@
 //! The records of a file that have any text, each with its line.
 
-use csv::StringRecord;
+use std::io::{Read, Take};
 
-use super::decode::Text;
+use csv::{ErrorKind, StringRecord};
+
 use super::layout::parser;
+use super::lines::Lines;
 use crate::cell::text::is_blank;
-use crate::stream::io_cause;
+use crate::error::io_cause;
+use crate::limits::MAX_ROW_BYTES;
 use crate::{Error, Place, Problem, Result};
 
 #[derive(Default, Clone)]
@@ -15,7 +18,7 @@ pub(super) struct Record {
 }
 
 pub(super) struct Records<'a> {
-    parser: csv::Reader<Text<'a>>,
+    parser: csv::Reader<Take<Lines<'a>>>,
     pub(super) separator: char,
     pub(super) place: Place,
     /// Empty until the header is read.
@@ -25,9 +28,9 @@ pub(super) struct Records<'a> {
 }
 
 impl<'a> Records<'a> {
-    pub(super) fn new(text: Text<'a>, separator: u8, place: Place) -> Self {
+    pub(super) fn new(lines: Lines<'a>, separator: u8, place: Place) -> Self {
         Self {
-            parser: parser(text, separator),
+            parser: parser(lines.take(0), separator),
             separator: separator.into(),
             place,
             names: Vec::new(),
@@ -39,13 +42,16 @@ impl<'a> Records<'a> {
     pub(super) fn read(&mut self, record: &mut Record) -> Result<bool> {
         loop {
             let start = self.parser.position().line();
-            self.parser.get_mut().row = (start, 0);
-            if !self.parser.read_record(&mut record.cells).map_err(|error| self.unwrap(error))? {
+            self.parser.get_mut().set_limit(MAX_ROW_BYTES as u64);
+            let outcome = self.parser.read_record(&mut record.cells);
+            if self.parser.get_ref().limit() == 0 {
+                return Err(self.place.clone().line(start).error(Problem::RowTooLong));
+            } else if !outcome.map_err(|error| self.explain(error))? {
                 return Ok(false);
             }
             let (end, text) = (self.parser.position().line(), record.cells.as_slice());
             // Every line has an end, so only an open quote makes the parser look past the last.
-            let is_open = self.parser.get_ref().is_exhausted;
+            let is_open = self.parser.get_ref().get_ref().is_exhausted;
             let breaks = if end > start + 1 || is_open { text.matches('\n').count() } else { 0 };
             record.line = end - breaks as u64 - u64::from(!is_open);
             if breaks > 0 {
@@ -62,12 +68,17 @@ impl<'a> Records<'a> {
         }
     }
 
-    fn unwrap(&self, error: csv::Error) -> Error {
-        io_cause(error).downcast().unwrap_or_else(|cause| self.place.clone().error(Problem::Read(cause)))
+    fn explain(&self, error: csv::Error) -> Error {
+        match error.kind() {
+            ErrorKind::Utf8 { err, .. } => {
+                self.place_of(self.parser.position().line() - 1, err.field()).error(Problem::Encoding)
+            }
+            _ => self.place.clone().error(Problem::Read(io_cause(error))),
+        }
     }
 
-    pub(super) fn place_of(&self, record: &Record, column: usize) -> Place {
-        Place { column: self.names.get(column).cloned(), ..self.place.clone().line(record.line) }
+    pub(super) fn place_of(&self, line: u64, column: usize) -> Place {
+        Place { column: self.names.get(column).cloned(), ..self.place.clone().line(line) }
     }
 
     /// Two stray quotes make one cell of the rows between them, which the parser cannot know.
@@ -77,7 +88,7 @@ impl<'a> Records<'a> {
             separators >= 3 && separators == cell.matches('\n').count() * self.names.len().saturating_sub(1)
         };
         match record.cells.iter().position(holds_rows).or(is_open.then(|| record.cells.len() - 1)) {
-            Some(column) => Err(self.place_of(record, column).error(Problem::OpenQuote)),
+            Some(column) => Err(self.place_of(record.line, column).error(Problem::OpenQuote)),
             None => Ok(()),
         }
     }

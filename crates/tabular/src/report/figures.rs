@@ -31,7 +31,7 @@ impl Training {
         shown.sort_by_key(|&class| Reverse(classes[class].rows));
         shown.truncate(SHOWN_CLASSES);
         shown.sort_unstable();
-        let counts = self.outcomes.confusion(self.model.output(), classes.len())?;
+        let counts = self.outcomes.confusion(classes.len())?;
         let names = shown.iter().map(|&class| printable(&classes[class].name));
         let side = 340 + 22 * shown.len() as u32;
         let plot = plot::confusion_matrix(counts.select(Axis(0), &shown).select(Axis(1), &shown), names)
@@ -44,8 +44,7 @@ impl Training {
     }
 
     fn residuals(&self) -> Vec<Plot> {
-        let (actual, predicted) =
-            (thinned(&self.outcomes.targets), thinned(&self.outcomes.predicted(self.model.output())));
+        let (actual, predicted) = (thinned(&self.outcomes.targets), thinned(&self.outcomes.predicted));
         let residuals: Vec<f64> =
             actual.iter().zip(&predicted).map(|(actual, predicted)| actual - predicted).collect();
         let ends = [f64::min, f64::max].map(|pick| predicted.iter().copied().fold(f64::NAN, pick));

@@ -3,6 +3,7 @@ use std::sync::OnceLock;
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
+use super::ColumnType;
 use crate::cell::text::{code_key, is_gap_marker, trim, truth, word_key};
 
 /// The values of a column of categories, or the classes of a target.
@@ -41,6 +42,14 @@ pub enum Matching {
 }
 
 impl Matching {
+    pub(super) fn column_type(self) -> ColumnType {
+        match self {
+            Self::Codes => ColumnType::Code,
+            Self::Words => ColumnType::Category,
+            Self::Truths => ColumnType::Boolean,
+        }
+    }
+
     pub(crate) fn key(self, text: &str) -> String {
         match self {
             Self::Codes => code_key(text).into(),

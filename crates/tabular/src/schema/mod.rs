@@ -3,6 +3,8 @@
 mod categories;
 mod describe;
 #[cfg(feature = "train")]
+pub(crate) mod fitted;
+#[cfg(feature = "train")]
 mod identifiers;
 #[cfg(feature = "train")]
 pub(crate) mod infer;
@@ -18,6 +20,17 @@ use crate::cell::text::name_key;
 use crate::{DateOrder, Decimal};
 
 /// The columns of the training table. It prints as a line for each.
+///
+/// ```
+/// use gradflow_tabular::{ColumnType, Task, TableModel};
+///
+/// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1.gradflow");
+/// let model = TableModel::load(path)?;
+/// let schema = model.schema();
+/// assert_eq!((schema.task(), schema.classes().len()), (Task::Classification, 2));
+/// assert!(schema.columns.iter().any(|it| it.name == "day" && it.kind.column_type() == ColumnType::Date));
+/// # Ok::<(), gradflow_tabular::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Schema {
@@ -48,7 +61,7 @@ impl Schema {
 
     /// What kind of thing is predicted.
     pub fn task(&self) -> Task {
-        if self.classes().is_empty() { Task::Regression } else { Task::Classification }
+        self.target.task()
     }
 
     /// The classes in their order, which is by value or by name. A regression has none.
@@ -82,6 +95,13 @@ pub struct Column {
     pub missing: usize,
 }
 
+impl Column {
+    /// What predicting it would be.
+    pub(crate) fn task(&self) -> Task {
+        if matches!(self.kind, Kind::Category(_)) { Task::Classification } else { Task::Regression }
+    }
+}
+
 /// How a column is read.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -102,11 +122,7 @@ impl Kind {
         match self {
             Self::Number(_) => ColumnType::Number,
             Self::Date(_) => ColumnType::Date,
-            Self::Category(categories) => match categories.matching {
-                Matching::Words => ColumnType::Category,
-                Matching::Codes => ColumnType::Code,
-                Matching::Truths => ColumnType::Boolean,
-            },
+            Self::Category(categories) => categories.matching.column_type(),
             Self::Ignored(_) => ColumnType::Ignored,
         }
     }

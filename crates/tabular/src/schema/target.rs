@@ -1,6 +1,7 @@
 //! Settles what the target is, and which rows have one.
 
-use super::infer::{Fitted, column_type};
+use super::fitted::Fitted;
+use super::infer::column_type;
 use super::{Categories, Column, ColumnType, Kind, Level, Matching, Task, levels};
 use crate::cell::text::{is_failed_quantity, is_missing_quantity, trim};
 use crate::limits::MAX_CLASSES;

@@ -42,9 +42,9 @@ impl Blueprint<'_> {
         let Self { graph, design, encoding, objective, .. } = self;
         let (width, depth) = (design.width(encoding), design.layers.len());
         let sizes = [&[width][..], &design.layers, &[objective.outputs()]].concat();
-        let count = sizes
-            .windows(2)
-            .fold(0, |count: usize, pair| count.saturating_add(pair[0].saturating_mul(pair[1])));
+        let count = sizes.windows(2).fold(encoding.embedded_levels() * EMBEDDING_WIDTH, |count, pair| {
+            count.saturating_add(pair[0].saturating_mul(pair[1]))
+        });
         if count > MAX_WEIGHTS {
             return Err(Problem::TooManyWeights(count).into());
         }
@@ -122,7 +122,7 @@ impl Blueprint<'_> {
         let columns = &self.encoding.embedded;
         (!columns.is_empty()).then(|| {
             // A level that a network never meets stays at zero.
-            let levels = 1 + columns.iter().map(|levels| levels.count).sum::<usize>();
+            let levels = 1 + self.encoding.embedded_levels();
             let table = self.variable("table", &[levels, EMBEDDING_WIDTH], Init::Zeros);
             let weights =
                 self.variable("weights", &[columns.len() * EMBEDDING_WIDTH, units], Init::Normal(0.3));

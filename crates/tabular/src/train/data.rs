@@ -1,9 +1,10 @@
 //! The rows of a training, as values.
 
-use super::split::{Fold, shuffled};
+use super::split::Fold;
 use super::{recipe, scaling};
-use crate::encoding::{Encoding, Rows};
+use crate::encoding::Encoding;
 use crate::parse::Parser;
+use crate::rows::Rows;
 use crate::schema::Schema;
 use crate::wording::{first_few, quoted};
 use crate::{Problem, Result, Table, evaluate};
@@ -91,20 +92,5 @@ impl Data {
 
     pub(super) fn epochs(&self, steps: usize, batch: usize) -> f64 {
         steps as f64 * batch as f64 / self.rows_in_epoch() as f64
-    }
-
-    /// The mean of each feature over some of the training rows.
-    pub(super) fn feature_means(&self) -> Vec<f32> {
-        let sample: Vec<usize> = shuffled(self.training_rows, 0).into_iter().take(2048).collect();
-        let mut features = vec![0.0; self.encoding.width()];
-        let mut means = features.clone();
-        for &row in &sample {
-            self.encoding.encode(self.rows.row(row), &mut features, &mut []);
-            means
-                .iter_mut()
-                .zip(&features)
-                .for_each(|(mean, feature)| *mean += feature / sample.len() as f32);
-        }
-        means
     }
 }

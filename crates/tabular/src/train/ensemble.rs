@@ -7,9 +7,9 @@ use super::blend;
 use super::data::Data;
 use super::family::Trained;
 use super::objective::Objective;
-use crate::evaluate::Outcomes;
 use crate::network::{CODES, FEATURES, OUTPUT};
-use crate::{Family, Problem, Result};
+use crate::outcomes::Outcomes;
+use crate::{Family, Output, Problem, Result};
 
 #[derive(Debug)]
 pub(super) struct Ensemble {
@@ -62,14 +62,12 @@ impl Ensemble {
     }
 
     /// Each held-out row, as the networks that left it out predict it.
-    pub(super) fn outcomes(&self) -> Outcomes {
+    pub(super) fn outcomes(&self, output: Output) -> Outcomes {
         let outputs: Vec<_> = self.families.iter().map(|family| &family.best.outputs[..]).collect();
         let mut outputs = blend::mixed(&outputs, &self.weights);
         self.objective.finish(&mut outputs);
-        Outcomes {
-            targets: self.data.held_out_rows().into_iter().map(|row| self.data.targets[row]).collect(),
-            outputs,
-        }
+        let targets = self.data.held_out_rows().into_iter().map(|row| self.data.targets[row]);
+        Outcomes::new(targets.zip(outputs.chunks(self.objective.outputs())), output)
     }
 
     pub(super) fn summaries(&self) -> Vec<Family> {

@@ -15,7 +15,8 @@ use crate::Result;
 
 /// How often the held-out rows are predicted: once an epoch, within these bounds.
 const ROUNDS: [usize; 2] = [20, 40];
-/// In steps, so that a schedule of any length has good moments to go back to.
+/// In steps, so that a schedule of any length has good moments to go back to. A quarter of an epoch is
+/// never too long, or judging the rounds would take the square of the rows.
 const LONGEST_ROUND: usize = 2000;
 /// Rounds without a better loss after which a family that has clearly got worse stops.
 const PATIENCE: usize = 6;
@@ -74,7 +75,8 @@ impl<'a> Run<'a> {
         let (program @ Program { data, objective, design, .. }, round) =
             (&self.program, self.curve.epochs.len());
         let rounds = (data.epochs(design.steps, design.batch) as usize).clamp(ROUNDS[0], ROUNDS[1]);
-        let steps = design.steps.div_ceil(rounds).min(LONGEST_ROUND).min(design.steps - self.steps);
+        let longest = LONGEST_ROUND.max(data.rows_in_epoch() / design.batch / 4);
+        let steps = design.steps.div_ceil(rounds).min(longest).min(design.steps - self.steps);
         let work =
             |member: &mut Member<'_>| Ok((member.train(program, steps, pace)?, member.predict(program)?));
         let results = self.members.par_iter_mut().with_max_len(1).map(work).collect::<Result<Vec<_>>>()?;

@@ -7,7 +7,6 @@ use super::ensemble::Ensemble;
 use super::scaling::moments;
 use super::split::{derived, shuffled};
 use crate::Result;
-use crate::encoding::Rows;
 
 /// Rows to predict for each column. A smaller table is shuffled several times.
 const SAMPLED_ROWS: usize = 2000;
@@ -20,6 +19,15 @@ impl Training {
     ///
     /// Columns that can stand in for each other all get little. Of more than 200, only the 200 that
     /// correlate most with the target are tried.
+    ///
+    /// ```
+    /// use gradflow_tabular::{Options, Table, train};
+    ///
+    /// let flats = (20..80).map(|area| [area % 7, area, 12 * area]);
+    /// let training = train(&Table::from_rows(["door", "area", "rent"], flats)?, "rent", &Options::default())?;
+    /// assert_eq!(training.importance()?[0].0, "area");
+    /// # Ok::<(), gradflow_tabular::Error>(())
+    /// ```
     pub fn importance(&self) -> Result<Vec<(&str, f64)>> {
         let (ensemble, inputs) = (&self.ensemble, self.model.schema().inputs());
         let (data, tried) = (&ensemble.data, ensemble.likely_inputs());
@@ -33,12 +41,14 @@ impl Training {
                 .max(8);
             let rows: Vec<usize> =
                 shuffled(held_out.len(), 0).into_iter().cycle().take(count).map(|at| held_out[at]).collect();
+            let donors = shuffled(data.rows.len(), derived(0, fold));
             let loss = |changed: Option<usize>| -> Result<f64> {
                 let mut sample = data.rows.select(&rows);
                 if let Some(input) = changed {
-                    let donors = shuffled(data.rows.len(), derived(fold as u64, input)).into_iter().cycle();
                     let cells = sample.values.iter_mut().skip(input).step_by(sample.width);
-                    cells.zip(donors).for_each(|(cell, donor)| *cell = data.rows.row(donor)[input]);
+                    cells
+                        .zip(donors.iter().cycle())
+                        .for_each(|(cell, &donor)| *cell = data.rows.row(donor)[input]);
                 }
                 let outputs = sample.predict(&graph, &data.encoding, ensemble.objective.outputs())?;
                 Ok(ensemble.objective.loss(&rows, &outputs))
@@ -58,6 +68,9 @@ impl Training {
 impl Ensemble {
     fn likely_inputs(&self) -> Vec<usize> {
         let (rows, targets) = (&self.data.rows, &self.data.targets);
+        if rows.width <= TRIED_COLUMNS {
+            return (0..rows.width).collect();
+        }
         let (target_mean, _) = moments(targets.iter().copied());
         let strength = |input: usize| {
             let pairs = (0..rows.len())
@@ -73,11 +86,5 @@ impl Ensemble {
         let mut ranked: Vec<_> = (0..rows.width).map(|input| (input, strength(input))).collect();
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         ranked.into_iter().take(TRIED_COLUMNS).map(|(input, _)| input).collect()
-    }
-}
-
-impl Rows {
-    fn select(&self, rows: &[usize]) -> Self {
-        Self { values: rows.iter().flat_map(|&row| self.row(row)).copied().collect(), width: self.width }
     }
 }

@@ -2,6 +2,7 @@
 
 mod blend;
 mod blueprint;
+mod copies;
 mod data;
 mod ensemble;
 mod family;
@@ -59,11 +60,20 @@ pub struct Training {
     pub warnings: Vec<Warning>,
     ensemble: Ensemble,
     #[cfg(feature = "report")]
-    pub(crate) outcomes: crate::evaluate::Outcomes,
+    pub(crate) outcomes: crate::outcomes::Outcomes,
 }
 
 impl Training {
     /// The losses of each of the summary's families.
+    ///
+    /// ```
+    /// use gradflow_tabular::{Options, Table, train};
+    ///
+    /// let table = Table::from_rows(["x", "y"], (0..40).map(|x| [x, 3 * x]))?;
+    /// let training = train(&table, "y", &Options { epochs: Some(50), ..Options::default() })?;
+    /// assert!(training.curves().all(|curve| curve.held_out.last() < curve.held_out.first()));
+    /// # Ok::<(), gradflow_tabular::Error>(())
+    /// ```
     pub fn curves(&self) -> impl Iterator<Item = &Curve> {
         self.ensemble.families.iter().map(|family| &family.curve)
     }
@@ -86,8 +96,9 @@ impl Prepared {
         let steps: f64 = designs.iter().map(|design| design.steps as f64).sum();
         let pace = Pace::new(steps * data.folds.len() as f64, options.time_limit, &watcher);
 
+        let condensed = data.encoding.condense(&data.rows.values, data.rows.width);
         let start = |(at, design)| {
-            let program = Program::new(design, &data, &objective, options.optimizer)?;
+            let program = Program::new(design, &data, &condensed, &objective, options.optimizer)?;
             Ok(Run::new(program, split::derived(options.seed, at)))
         };
         let mut runs = designs.into_iter().enumerate().map(start).collect::<Result<Vec<_>>>()?;
@@ -98,8 +109,8 @@ impl Prepared {
         let families = runs.into_iter().filter_map(Run::finish).collect();
         let ensemble = Ensemble::blend(data, objective, families)?;
 
-        let (data, outcomes) = (&ensemble.data, ensemble.outcomes());
-        let scores = outcomes.scores(&schema, output)?;
+        let (data, outcomes) = (&ensemble.data, ensemble.outcomes(output));
+        let scores = outcomes.scores(&schema)?;
         if scores.model.loss() >= scores.baseline.loss() && !options.balance_classes {
             warnings.push(Warning {
                 kind: WarningKind::NothingLearned,

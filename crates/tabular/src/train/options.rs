@@ -8,13 +8,17 @@ const MAX_LAYERS: usize = 64;
 /// How to train. The defaults suit any table.
 ///
 /// ```
-/// use gradflow_tabular::{ColumnType, Options, Validation};
+/// use gradflow_tabular::{ColumnType, Options, Prepared, Table, Validation};
 ///
 /// let options = Options {
 ///     types: vec![("zip".into(), ColumnType::Code), ("notes".into(), ColumnType::Ignored)],
 ///     validation: Validation::Groups("patient".into()),
 ///     ..Options::default()
 /// };
+/// let visits = (0..30).map(|visit| [visit / 3, 8000 + visit % 4, visit, visit % 2]);
+/// let table = Table::from_rows(["patient", "zip", "notes", "ill"], visits)?;
+/// assert_eq!(Prepared::new(&table, "ill", &options)?.schema().inputs().len(), 1);
+/// # Ok::<(), gradflow_tabular::Error>(())
 /// ```
 #[derive(Debug, Clone, Default)]
 pub struct Options {

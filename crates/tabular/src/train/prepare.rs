@@ -3,15 +3,13 @@
 use std::borrow::Cow;
 
 use super::data::Data;
-use super::leaks::Detector;
 use super::split::{self, Fold};
-use super::{Options, Validation, recipe, scaling};
+use super::{Options, Validation, copies, leaks, recipe, scaling};
 use crate::evaluate::note_unlabelled;
+use crate::names::{locate, match_names};
 use crate::parse::Parser;
-use crate::record::locate;
-use crate::schema::infer::{self, Fitted};
-use crate::schema::{Kind, Reason, Schema, target};
-use crate::table::match_names;
+use crate::schema::fitted::{self, Fitted};
+use crate::schema::{Kind, Reason, Schema, infer, target};
 use crate::{ColumnType, HeldOut, Output, Problem, Result, Table, Task, Warning, WarningKind};
 
 /// A table whose columns have been read and whose rows have been split, ready to [`train`](Self::train).
@@ -43,46 +41,41 @@ impl Prepared {
     pub fn new(table: &Table, target: &str, options: &Options) -> Result<Self> {
         options.check()?;
         let (position, mut parser) = (table.find(target)?, Parser::default());
-        let mut columns = forced_types(table, position, options)?;
-        if table.is_empty() {
-            return Err(table.place.clone().error(Problem::NoRows));
-        }
+        let mut types = forced_types(table, position, options)?;
         let task = options.task.or(options.like.as_ref().map(Schema::task));
-        let mut target = target::fit(table, position, task, &mut parser)?;
-        note_unlabelled(table, position, &target.values, &mut parser)?;
+        let (mut table, mut target) = labelled(Cow::Borrowed(table), position, task, &mut parser)?;
+        let task = target.column.task();
+        let has_classes = task == Task::Classification;
 
-        let (table, validation) = divide(table, &target.values, &options.validation, &mut parser)?;
-        if let Cow::Owned(part) = &table {
-            let task = if matches!(target.column.kind, Kind::Number(_)) {
-                Task::Regression
-            } else {
-                Task::Classification
-            };
-            target = target::fit(part, position, Some(task), &mut parser)?;
+        let (mut group, mut latest) = (None, None);
+        match &options.validation {
+            Validation::Groups(name) => {
+                let at = table.find(name)?;
+                if at == position {
+                    let cause = "this is the target, so no network would be judged on a value that it knows; \
+                                 group by another column";
+                    return Err(table.column_place(at).error(Problem::Setting(cause.into())));
+                }
+                (group, types[at]) = (Some(at), Some(ColumnType::Ignored));
+            }
+            Validation::Latest(name) => {
+                let at = table.find(name)?;
+                let Fold { training, held_out } = split_by_time(&table, at, types[at], &mut parser)?;
+                latest = Some(table.select(&held_out));
+                (table, target) =
+                    labelled(Cow::Owned(table.select(&training)), position, Some(task), &mut parser)?;
+            }
+            Validation::Folds | Validation::Table(_) => {}
         }
-        let has_classes = matches!(target.column.kind, Kind::Category(_));
-        note_lone_classes(&table, position, &target, &mut parser);
-        let group =
-            if let Validation::Groups(name) = &options.validation { Some(table.find(name)?) } else { None };
-        let group_place = columns.iter().position(|&(position, _)| Some(position) == group);
-        if let Some(at) = group_place {
-            columns[at].1 = Some(ColumnType::Ignored);
-        }
+
+        let columns: Vec<_> = types.into_iter().enumerate().filter(|&(at, _)| at != position).collect();
         let mut features =
-            infer::features(&table, &columns, (!has_classes).then_some(&target.values), &mut parser)?;
-        if let Some(at) = group_place {
+            fitted::features(&table, &columns, (!has_classes).then_some(&target.values), &mut parser)?;
+        if let Some(at) = columns.iter().position(|&(at, _)| Some(at) == group) {
             features[at].column.kind = Kind::Ignored(Reason::Group);
         }
+        note_lone_classes(&table, position, &target, &mut parser);
 
-        let detector = Detector::new(&target.values, has_classes);
-        for leak in features.iter().filter(|it| !it.values.is_empty() && detector.gives_away(&it.values)) {
-            parser.warnings.add(
-                WarningKind::GivesAway,
-                table.place.clone().column(&leak.column.name),
-                "",
-                table.len(),
-            );
-        }
         let (decimal, date_order) = parser.conventions();
         let (columns, values): (Vec<_>, Vec<_>) =
             features.into_iter().map(|it| (it.column, it.values)).unzip();
@@ -90,42 +83,36 @@ impl Prepared {
         let mut data = Data::new(&schema, &values, target.values)
             .map_err(|problem| table.place.clone().error(problem))?;
 
-        let count = recipe::FOLDS;
-        let held_out = match (validation, group) {
-            (Some(validation), _) => {
-                let mut own = Parser::after(&schema);
-                let is_own_file = matches!(validation, Cow::Borrowed(_));
-                data.hold_out(&schema, &validation, count, if is_own_file { &mut own } else { &mut parser })?;
-                parser.warnings.0.extend(own.warnings.0);
-                if let Validation::Latest(name) = &options.validation {
-                    HeldOut::Latest(name.clone())
-                } else {
-                    HeldOut::Table
-                }
-            }
-            (None, Some(group)) => {
+        let (count, mut other_file) = (recipe::FOLDS, Parser::after(&schema));
+        if let Some(latest) = &latest {
+            data.hold_out(&schema, latest, count, &mut parser)?;
+        } else if let Validation::Table(other) = &options.validation {
+            data.hold_out(&schema, other, count, &mut other_file)?;
+        }
+        let originals = copies::originals(&data, schema.classes().len());
+        let originals = originals.unwrap_or_else(|| (0..data.rows.len()).collect());
+        let held_out = match (&options.validation, group) {
+            (Validation::Table(_), _) => HeldOut::Table,
+            (Validation::Latest(name), _) => HeldOut::Latest(name.clone()),
+            (_, Some(group)) => {
                 let groups = Fitted::of_type(&table, group, ColumnType::Code, true, &mut parser)?;
                 data.folds = split::grouped(&groups.values, count, options.seed)?;
                 HeldOut::Groups { column: groups.column.name, folds: data.folds.len() }
             }
-            (None, None) => {
-                data.folds = split::stratified(&data.targets, has_classes, count, options.seed);
+            (_, None) => {
+                data.folds = split::stratified(&data.targets, &originals, has_classes, count, options.seed);
                 HeldOut::Folds(data.folds.len())
             }
         };
-        let output = match &options.threshold {
-            Some(threshold) => threshold.output(&schema)?,
-            None if has_classes => Output::Likeliest,
-            None => {
-                let (centre, scale) = scaling::moments(data.targets[..data.training_rows].iter().copied());
-                Output::Number { centre, scale }
-            }
-        };
-        if options.balance_classes && !has_classes {
-            return Err(Problem::Setting("a regression has no classes to balance".into()).into());
-        }
-        let options = Options { validation: Validation::Folds, ..options.clone() };
-        Ok(Self { options, schema, output, held_out, data, warnings: parser.warnings.0 })
+        note_leaks(&table, &schema, &data, &originals, &mut parser);
+        Ok(Self {
+            output: output(options, &schema, &data)?,
+            options: Options { validation: Validation::Folds, ..options.clone() },
+            schema,
+            held_out,
+            data,
+            warnings: [parser.warnings, other_file.warnings].map(Vec::from).concat(),
+        })
     }
 
     /// How each column is read.
@@ -139,18 +126,48 @@ impl Prepared {
     }
 }
 
+fn output(options: &Options, schema: &Schema, data: &Data) -> Result<Output> {
+    match (&options.threshold, schema.task()) {
+        (Some(threshold), _) => threshold.output(schema),
+        (None, Task::Classification) => Ok(Output::Likeliest),
+        _ if options.balance_classes => {
+            Err(Problem::Setting("a regression has no classes to balance".into()).into())
+        }
+        (None, Task::Regression) => {
+            let (centre, scale) = scaling::moments(data.targets[..data.training_rows].iter().copied());
+            Ok(Output::Number { centre, scale })
+        }
+    }
+}
+
+fn note_leaks(table: &Table, schema: &Schema, data: &Data, originals: &[usize], parser: &mut Parser) {
+    let mut note = |kind, place, count| parser.warnings.add(kind, place, "", count);
+    let (distinct, inputs) =
+        (Vec::from_iter((0..table.len()).filter(|&row| originals[row] == row)), schema.inputs());
+    for input in leaks::giveaways(data, &distinct, schema.task() == Task::Classification) {
+        note(WarningKind::GivesAway, table.place.clone().column(&inputs[input].name), table.len());
+    }
+    let is_trained_on = |fold: &Fold, row: usize| fold.held_out.binary_search(&originals[row]).is_err();
+    let shared = |fold: &Fold| fold.held_out.iter().filter(|&&row| is_trained_on(fold, row)).count();
+    match data.distinct_folds().iter().map(shared).sum() {
+        0 if distinct.len() == table.len() => {}
+        0 => note(WarningKind::CopiedRows, table.place.clone(), table.len() - distinct.len()),
+        shared => note(WarningKind::SharedRows, table.place.clone(), shared),
+    }
+}
+
 fn note_lone_classes(table: &Table, position: usize, target: &Fitted, parser: &mut Parser) {
     let Kind::Category(classes) = &target.column.kind else { return };
     let level = |row: usize| &classes.levels[target.values[row] as usize];
     let mut lone = (0..table.len()).filter(|&row| level(row).rows == 1);
     if let Some(row) = lone.next() {
-        let place = table.entry_place(position, table.columns[position].rows[row] as usize);
+        let place = table.cell_place(position, row);
         parser.warnings.add(WarningKind::LoneClass, place, &level(row).name, 1 + lone.count());
     }
 }
 
-/// Each column but the target, with the type that the options force on it.
-fn forced_types(table: &Table, target: usize, options: &Options) -> Result<Vec<(usize, Option<ColumnType>)>> {
+/// The type that the options force on each column.
+fn forced_types(table: &Table, target: usize, options: &Options) -> Result<Vec<Option<ColumnType>>> {
     let mut types = vec![None; table.names().len()];
     let named = options.types.iter().map(|(name, forced)| Ok((table.find(name)?, *forced)));
     let named = named.collect::<Result<Vec<_>>>()?;
@@ -171,35 +188,43 @@ fn forced_types(table: &Table, target: usize, options: &Options) -> Result<Vec<(
         }
         types[position] = Some(forced);
     }
-    Ok(types.into_iter().enumerate().filter(|&(position, _)| position != target).collect())
+    Ok(types)
 }
 
-/// The labelled rows to train on, and any that are held out once and for all.
-fn divide<'a>(
-    table: &'a Table,
-    targets: &[f64],
-    validation: &'a Validation,
+/// The rows that have a target, and that target.
+fn labelled<'a>(
+    table: Cow<'a, Table>,
+    position: usize,
+    task: Option<Task>,
     parser: &mut Parser,
-) -> Result<(Cow<'a, Table>, Option<Cow<'a, Table>>)> {
-    let labelled = match targets.iter().any(|target| target.is_nan()) {
-        true => Cow::Owned(table.select((0..table.len()).filter(|&row| !targets[row].is_nan()))?),
-        false => Cow::Borrowed(table),
-    };
-    match validation {
-        Validation::Folds | Validation::Groups(_) => Ok((labelled, None)),
-        Validation::Table(other) => Ok((labelled, Some(Cow::Borrowed(other)))),
-        Validation::Latest(name) => {
-            let position = table.find(name)?;
-            let refuse = |cause: &str| table.column_place(position).error(Problem::Split(cause.into()));
-            let column_type @ (ColumnType::Date | ColumnType::Number) =
-                infer::column_type(&labelled, position, false, parser)?
-            else {
-                return Err(refuse("the column has neither dates nor numbers"));
-            };
-            let times = Fitted::of_type(&labelled, position, column_type, false, parser)?.values;
-            let Fold { training, held_out } =
-                split::latest(&times).ok_or_else(|| refuse("none is later than another"))?;
-            Ok((Cow::Owned(labelled.select(training)?), Some(Cow::Owned(labelled.select(held_out)?))))
-        }
+) -> Result<(Cow<'a, Table>, Fitted)> {
+    if table.is_empty() {
+        return Err(table.place.clone().error(Problem::NoRows));
     }
+    let mut target = target::fit(&table, position, task, parser)?;
+    note_unlabelled(&table, position, &target.values, parser)?;
+    let rows: Vec<usize> = (0..table.len()).filter(|&row| !target.values[row].is_nan()).collect();
+    target.values.retain(|value| !value.is_nan());
+    target.column.missing = 0;
+    Ok((if rows.len() < table.len() { Cow::Owned(table.select(&rows)) } else { table }, target))
+}
+
+fn split_by_time(
+    table: &Table,
+    position: usize,
+    forced: Option<ColumnType>,
+    parser: &mut Parser,
+) -> Result<Fold> {
+    let refuse = |cause: &str| table.column_place(position).error(Problem::Split(cause.into()));
+    let is_time = |it: &ColumnType| matches!(it, ColumnType::Date | ColumnType::Number);
+    // The column is read again as a feature, and would be warned of twice.
+    let warnings = std::mem::take(&mut parser.warnings);
+    let column_type =
+        forced.filter(is_time).map_or_else(|| infer::column_type(table, position, false, parser), Ok)?;
+    if !is_time(&column_type) {
+        return Err(refuse("the column has neither dates nor numbers"));
+    }
+    let times = Fitted::of_type(table, position, column_type, true, parser)?.values;
+    parser.warnings = warnings;
+    split::latest(&times).ok_or_else(|| refuse("none is later than another"))
 }

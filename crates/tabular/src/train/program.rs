@@ -10,7 +10,9 @@ use super::data::Data;
 use super::net::Net;
 use super::objective::Objective;
 use super::recipe::Design;
+use super::split::shuffled;
 use crate::network::{Batch, CODES, FEATURES};
+use crate::rows::Rows;
 use crate::{Optimizer, Result};
 
 /// Features are encoded this many at a time, which keeps them in the cache and memory small.
@@ -18,6 +20,7 @@ const ENCODED_AT_ONCE: usize = 32 * 1024;
 
 pub(super) struct Program<'a> {
     pub(super) data: &'a Data,
+    condensed: &'a Rows<u32>,
     pub(super) objective: &'a Objective,
     pub(super) design: Design,
     /// Each network runs a clone, so the graph is compiled once.
@@ -34,10 +37,12 @@ impl<'a> Program<'a> {
     pub(super) fn new(
         design: Design,
         data: &'a Data,
+        condensed: &'a Rows<u32>,
         objective: &'a Objective,
         optimizer: Optimizer,
     ) -> Result<Self> {
-        let (graph, encoding, feature_means) = (Graph::new(), &data.encoding, &data.feature_means());
+        let (graph, encoding, feature_means) =
+            (Graph::new(), &data.encoding, &feature_means(data, condensed));
         let (net, penalty) =
             Blueprint { graph: &graph, design: &design, encoding, objective, feature_means }.build()?;
         let features = graph.placeholder::<f32>(FEATURES, shape![_, design.width(encoding)]);
@@ -58,6 +63,7 @@ impl<'a> Program<'a> {
         session.set_threads(Threads::Caller);
         Ok(Self {
             data,
+            condensed,
             objective,
             design,
             session,
@@ -76,10 +82,24 @@ impl<'a> Program<'a> {
 
     pub(super) fn feeds<'b>(&self, batch: &'b mut Batch, rows: &[usize]) -> [Feed<'b>; 2] {
         let encoding = &self.data.encoding;
-        batch.fill(encoding, self.design.width(encoding), rows.iter().map(|&row| self.data.rows.row(row)));
+        batch.fill(encoding, self.design.width(encoding), &self.condensed.select(rows));
         let [features, codes] = batch.values();
         [self.inputs[0].feed(features), self.inputs[1].feed(codes)]
     }
+}
+
+/// The mean of each feature over some of the training rows.
+fn feature_means(data: &Data, condensed: &Rows<u32>) -> Vec<f32> {
+    let sample: Vec<usize> = shuffled(data.training_rows, 0).into_iter().take(2048).collect();
+    let (mut batch, mut means) = (Batch::default(), vec![0.0; data.encoding.width()]);
+    for &row in &sample {
+        batch.fill(&data.encoding, means.len(), &condensed.select(&[row]));
+        means
+            .iter_mut()
+            .zip(&batch.features)
+            .for_each(|(mean, feature)| *mean += feature / sample.len() as f32);
+    }
+    means
 }
 
 fn rule(optimizer: Optimizer, design: &Design) -> Configured {

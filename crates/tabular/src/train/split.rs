@@ -32,15 +32,23 @@ fn folds(assigned: &[Option<usize>], count: usize) -> Vec<Fold> {
     (0..count).map(fold).filter(|fold| !fold.held_out.is_empty()).collect()
 }
 
-/// Deals the shuffled rows out in order of their targets, so that the folds are alike.
-pub(super) fn stratified(targets: &[f64], has_classes: bool, count: usize, seed: u64) -> Vec<Fold> {
+/// Deals the shuffled rows out in order of their targets, so that the folds are alike. Each row goes
+/// where the one that `originals` names does.
+pub(super) fn stratified(
+    targets: &[f64],
+    originals: &[usize],
+    has_classes: bool,
+    count: usize,
+    seed: u64,
+) -> Vec<Fold> {
     let mut order = shuffled(targets.len(), seed);
+    order.retain(|&row| originals[row] == row);
     order.sort_by(|&a, &b| targets[a].total_cmp(&targets[b]));
     // The only row of a class is never held out: no network could know it.
     let runs = order.chunk_by(|&a, &b| targets[a] == targets[b]).filter(|run| !has_classes || run.len() > 1);
     let mut assigned = vec![None; targets.len()];
     runs.flatten().enumerate().for_each(|(turn, &row)| assigned[row] = Some(turn % count));
-    folds(&assigned, count)
+    folds(&Vec::from_iter(originals.iter().map(|&row| assigned[row])), count)
 }
 
 /// Gives each group, from the largest, to the fold that has the fewest rows.

@@ -77,6 +77,7 @@ fn dates_as_people_write_them() {
     ] {
         assert_eq!(range(kind(&cells)), [day, noon], "{cells:?}");
     }
+    assert_eq!(range(kind(&["3 Sept 2024", "4 Sep 2024"])), range(kind(&["2024-09-03", "2024-09-04"])));
     assert_fails(
         kind(&["01/02/2024", "03/02/2024"]),
         "line 2, column `x`: `01/02/2024` may have the day or the month",
@@ -97,7 +98,12 @@ fn a_later_file_follows_its_own_notation_and_else_that_of_training() {
     let predict = |file| predict_csv(&model, file, &[]).unwrap();
     let plain = predict("x,day\n1.250,2024-03-02\n");
     assert_eq!(predict("x;day\n1,250;02/03/2024\n"), plain);
+    assert_eq!(predict("x\tday\n1.250\t02/03/2024\n"), predict("x,day\n1250,2024-03-02\n"));
     assert!(predict("x;day\n1.250;03/02/2024\n0.5;03/13/2024\n").starts_with(&plain));
+
+    // Streaming has guessed as in training long before it meets a date with the month first.
+    let long = format!("x;day\n1;03/02/2024\n{}1;03/13/2024\n", "1;03/03/2024\n".repeat(5000));
+    assert_fails(predict_csv(&model, &long, &[]), "line 2, column `day`: `03/02/2024` may have the day");
 }
 
 #[test]
@@ -126,6 +132,17 @@ fn a_stray_among_numbers_is_an_error_until_the_type_is_forced() {
     let options = Options { types: vec![("X".into(), ColumnType::Number)], ..Options::default() };
     let forced = Prepared::new(&table, "y", &options).unwrap();
     assert_eq!((forced.schema().columns[0].missing, forced.warnings()[0].kind), (1, WarningKind::Unreadable));
+}
+
+#[test]
+fn a_long_column_is_read_as_a_short_one_is() {
+    let incomes = generated("x,y", 20_000, |row| match row {
+        19_990.. => "refused,0".into(),
+        _ => format!("{},{}", 30_000 + 7 * row, row % 2),
+    });
+    assert_fails(prepared(&incomes), "line 19992, column `x`: `refused` is not a number");
+    let cards = generated("x,y", 6000, |row| format!("4000000000{:06},{}", row % 2000, row % 2));
+    assert_eq!(schema(&cards).columns[0].kind.column_type(), ColumnType::Code);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 
+use gradflow_tabular::encoding_rs::{SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
 use gradflow_tabular::limits::{MAX_CELL_BYTES, MAX_COLUMNS};
 use gradflow_tabular::{ReadOptions, Reader, Table, WarningKind};
 use proptest::prelude::*;
@@ -56,7 +57,8 @@ fn rows_that_only_look_like_titles_or_totals_are_kept() {
     assert_eq!(read("grade,y\nGood,1\nPoor,2\nAverage,3\n").len(), 3);
     assert_eq!(read("brand,y\nTotal,1\n").len(), 1);
     assert_eq!(read("id,a,b\n1,2,3\n17,,\n").len(), 2);
-    assert_eq!(read("a,b\n-,-\n1,2\n3,4\n".replace("-,-", "NA,NA")).len(), 3);
+    assert_eq!(read("a,b\nNA,unknown\n1,2\n3,4\n").len(), 3);
+    assert_eq!(read("a,b\nnone,unknown\n1,2\n3,4\n").len(), 3);
     assert_eq!(read("x\n1,5\n\"\"\n2,5\n").column("x").unwrap().collect::<Vec<_>>(), ["1,5", "", "2,5"]);
     assert_eq!(read(",a\n0,5\n1,6\n").names(), ["column 1", "a"]);
     assert_eq!(read("land,2001,2002\nA,5,4\nB,3,2\n").len(), 2);
@@ -67,19 +69,32 @@ fn rows_that_only_look_like_titles_or_totals_are_kept() {
 }
 
 #[test]
-fn a_late_accent_still_settles_the_encoding() {
-    let ascii = format!("town,y\n{}", "Bern,1\n".repeat(20_000));
-    for last in [&b"Z\xfcrich und M\xfcnchen,2\n"[..], "Zürich und München,2\n".as_bytes()] {
-        assert_eq!(
-            read([ascii.as_bytes(), last].concat()).column("town").unwrap().last(),
-            Some("Zürich und München")
-        );
+fn a_late_accent_settles_the_encoding_or_is_refused_by_its_line() {
+    let file = |rows, last: &[u8]| [format!("town,y\n{}", "Bern,1\n".repeat(rows)).as_bytes(), last].concat();
+    let (legacy, modern) = (b"Z\xfcrich und M\xfcnchen,2\n", "Zürich und München,2\n".as_bytes());
+    let stated = ReadOptions { encoding: Some(WINDOWS_1252), ..ReadOptions::default() };
+    let far = file(200_000, legacy);
+    for table in [read(file(20_000, legacy)), read(file(200_000, modern)), read_with(&far, &stated).unwrap()]
+    {
+        assert_eq!(table.column("town").unwrap().last(), Some("Zürich und München"));
+    }
+    assert_fails(
+        read_with(far, &ReadOptions::default()),
+        "line 200002, column `town`: this is not valid UTF-8",
+    );
+}
+
+#[test]
+fn line_ends_are_counted_wherever_a_read_cuts_them() {
+    for (end, padding) in ["\r\n", "\r"].into_iter().flat_map(|end| (0..5).map(move |padding| (end, padding)))
+    {
+        let file = format!("a{},b\n{}3\n4,5", "a".repeat(padding), "1,2\n".repeat(9000)).replace('\n', end);
+        assert_fails(read_with(file, &ReadOptions::default()), "line 9002, column `b`: the row ends");
     }
 }
 
 #[test]
 fn legacy_encodings_are_told_apart() {
-    use gradflow_tabular::encoding_rs::{SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
     for (encoding, towns) in [
         (WINDOWS_1252, ["Île des Rêves", "São Paulo"]),
         (WINDOWS_1251, ["Москва", "Нижний Новгород"]),
@@ -107,7 +122,8 @@ fn faults_name_their_line_and_column() {
         (b"[{\"a\": 1}]", "it is JSON"),
         (b"a\0,\0b\0\n\x001\0,\x002\0", "UTF-16 without"),
         (b"\x1f\x8b\x08\0", "cannot read it"),
-        (&mixed, "line 30002: it is not valid UTF-8"),
+        (&mixed, "line 30002, column `é`: this is not valid UTF-8"),
+        (b"\xef\xbb\xbfa,b\r\n1,2\r\n3,\xe9\r\n", "line 3, column `b`: this is not valid UTF-8"),
         (long.as_bytes(), "line 3, column `b`: the cell is longer"),
         (wide.as_bytes(), "it has 50002 columns"),
     ] {

@@ -11,7 +11,7 @@ const FORMAT_1: &[u8] = include_bytes!("../fixtures/format-1.gradflow");
 
 fn with_description(change: impl FnOnce(&mut Value)) -> Vec<u8> {
     let mut graph = Model::from_bytes(FORMAT_1).unwrap();
-    let mut description = serde_json::from_slice(graph.attachment("table").unwrap()).unwrap();
+    let mut description = description(FORMAT_1);
     change(&mut description);
     graph.attach("table", description.to_string());
     graph.to_bytes()
@@ -36,7 +36,7 @@ fn a_loaded_model_is_the_saved_one() {
     let model = model(&table, &quick());
     let loaded = TableModel::from_bytes(&model.to_bytes()).unwrap();
     assert!(loaded.predict(&table).unwrap().iter().eq(model.predict(&table).unwrap().iter()));
-    assert_eq!((loaded.summary(), loaded.encoding()), (model.summary(), model.encoding()));
+    assert_eq!((loaded.summary(), loaded.schema()), (model.summary(), model.schema()));
 }
 
 #[test]

@@ -62,12 +62,13 @@ fn a_constant_column_is_harmless_and_a_tiny_one_informative() {
 fn na_is_a_region_and_rows_without_a_target_are_counted() {
     let table = read("age,region,y\n20,EU,a\n,NA,b\n40,AS,a\n30,EU,\n35,AF,NA\n");
     let training = train(&table, "y", &Options::default()).unwrap();
-    let (schema, encoding) = (training.model.schema(), training.model.encoding());
+    let (schema, saved) = (training.model.schema(), description(&training.model.to_bytes()));
     let Kind::Category(regions) = &column(schema, "region").kind else { panic!("{schema}") };
     assert!(regions.levels.iter().map(|level| &level.name).eq(["EU", "NA", "AS"]));
+    let age = &saved["encoding"]["numbers"][0];
     assert_eq!(
-        (column(schema, "age").missing, encoding.numbers[0].centre, encoding.numbers[0].flags_gaps),
-        (1, 30.0, true)
+        (column(schema, "age").missing, &age["centre"], &age["flags_gaps"]),
+        (1, &json!(30.0), &json!(true))
     );
     assert_eq!((training.warnings[0].kind, training.warnings[0].count), (WarningKind::NoTarget, 2));
     assert_eq!((training.model.summary().rows, classes(schema)), (3, vec!["a", "b"]));

@@ -114,5 +114,5 @@ fn streaming_takes_no_more_memory_for_more_rows() {
         };
         pool.install(|| allocation_counter::measure(stream).bytes_max)
     });
-    assert!(many < few + few / 10, "{few} and then {many} bytes");
+    assert!(many < few + few / 100, "{few} and then {many} bytes");
 }

@@ -29,6 +29,12 @@ pub fn model(table: &Table, options: &Options) -> TableModel {
     train(table, "y", options).unwrap().model
 }
 
+/// The JSON that a saved model holds.
+pub fn description(model: &[u8]) -> serde_json::Value {
+    let graph = gradflow_runtime::Model::from_bytes(model).unwrap();
+    serde_json::from_slice(graph.attachment("table").unwrap()).unwrap()
+}
+
 pub fn prepared(table: &Table) -> Result<Prepared> {
     Prepared::new(table, "y", &Options::default())
 }

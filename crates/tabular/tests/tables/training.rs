@@ -120,6 +120,37 @@ fn groups_stay_together() {
     let model = model(&table, &Options { validation: Validation::Groups("patient".into()), ..quick() });
     assert!(accuracy(model.summary().scores.model) < 0.75);
     assert_eq!(model.schema().columns[0].kind, Kind::Ignored(Reason::Group));
+    let by_target = Options { validation: Validation::Groups("y".into()), ..quick() };
+    assert_fails(train(&table, "y", &by_target), "group by another column");
+}
+
+#[test]
+fn copies_of_a_row_are_held_out_together() {
+    // The class is noise, so only memorizing could predict it.
+    let line = |row: usize| {
+        (0..6).map(|at| format!("{},", noise(row, at))).collect::<String>() + ["u", "v"][row % 2]
+    };
+    let rows = |count, pick: fn(usize) -> usize| generated("a,b,c,d,e,f,y", count, |row| line(pick(row)));
+    let warnings = |table: &Table, validation| {
+        let prepared = Prepared::new(table, "y", &Options { validation, ..quick() }).unwrap();
+        Vec::from_iter(prepared.warnings().iter().map(|it| (it.kind, it.count)))
+    };
+    for copied in [rows(300, |row| row % 100), rows(300, |row| row / 3)] {
+        assert!(accuracy(model(&copied, &quick()).summary().scores.model) < 0.65);
+        assert_eq!(warnings(&copied, Validation::Folds), [(WarningKind::CopiedRows, 200)]);
+    }
+    let overlapping = Validation::Table(rows(50, |row| row + 70).into());
+    assert_eq!(warnings(&rows(100, |row| row), overlapping), [(WarningKind::SharedRows, 30)]);
+
+    // Few values repeat by chance, and a shop's rows are no copies if their targets differ.
+    let coarse = generated("a,b,y", 400, |row| {
+        let [a, b] = [0, 1].map(|at| (10.0 * noise(row, at)) as u32);
+        format!("{a},{b},{}", (a + b) % 2)
+    });
+    let shops = generated("a,b,c,y", 400, |row| {
+        format!("{},{},{},{}", noise(row / 4, 0), noise(row / 4, 1), noise(row / 4, 2), noise(row, 3))
+    });
+    assert_eq!([coarse, shops].map(|table| warnings(&table, Validation::Folds)), [[], []]);
 }
 
 #[test]
@@ -142,6 +173,19 @@ fn held_out_rows_do_not_shape_the_preprocessing() {
     );
     assert!(matches!(&schema.columns[0].kind, Kind::Number(years) if years.range == [2000.0, 2007.0]));
     assert!(training.warnings.iter().any(|it| it.kind == WarningKind::UnseenCategory && it.count == 20));
+}
+
+#[test]
+fn a_split_by_time_takes_the_type_forced_on_its_column() {
+    let table = generated("day,y", 28, |row| match row {
+        3 => "soon,0.5".into(),
+        _ => format!("2024-02-{},{}", row + 1, noise(row, 0)),
+    });
+    let options = Options { validation: Validation::Latest("day".into()), ..quick() };
+    assert_fails(train(&table, "y", &options), "`soon` is not a date");
+    let forced = Options { types: vec![("day".into(), ColumnType::Date)], ..options };
+    let prepared = Prepared::new(&table, "y", &forced).unwrap();
+    assert!(prepared.warnings().iter().map(|it| (it.kind, it.count)).eq([(WarningKind::Unreadable, 1)]));
 }
 
 #[test]
@@ -190,6 +234,9 @@ fn a_rare_unknown_label_is_a_mistake_and_a_common_one_an_error() {
         model.evaluate(&read("x,y\n0,a\n1,c\n")),
         "line 3, column `y`: `c` is not one of the model's classes",
     );
+    let sparse = generated("x,y", 20, |row| format!("0,{}", if row == 0 { "c" } else { "" }));
+    let options = Options { validation: Validation::Table(sparse.into()), ..quick() };
+    assert_fails(train(&read("x,y\n0,a\n1,b\n0,a\n"), "y", &options), "`c` is not one of");
 }
 
 #[test]

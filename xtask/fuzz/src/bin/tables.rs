@@ -100,8 +100,8 @@ fn seeds() -> Outcome<Vec<Vec<u8>>> {
         "yes\nNA\nn",
     ];
     let files = [ORDERS.clone(), ORDERS.replace(',', "\t"), untidy.into()];
-    let mut seeds =
-        vec![[&[DESCRIPTION], MODEL.graph().attachment(ATTACHMENT).ok_or("no description")?].concat()];
+    let graph = Model::from_bytes(&MODEL.to_bytes())?;
+    let mut seeds = vec![[&[DESCRIPTION], graph.attachment(ATTACHMENT).ok_or("no description")?].concat()];
     seeds.extend(files.map(|file| [&[FILE], file.as_bytes()].concat()));
     seeds.extend(cells.map(|cell| [&[CELL], cell.as_bytes()].concat()));
     Ok(seeds)
