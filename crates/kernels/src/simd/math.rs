@@ -1,6 +1,6 @@
 //! Transcendental functions on vectors, for f32 and f64 from one source.
 //!
-//! Each reduces its argument to a small interval and sums a Taylor series or a continued fraction there. The tests hold
+//! Each reduces its argument to a small interval and sums a short series there. The tests hold
 //! them to a few units in the last place.
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, LOG2_E, SQRT_2};
@@ -39,8 +39,8 @@ pub(super) trait Precision: Lane + SimdFloatElement + Into<f64> {
     const LARGEST_ANGLE: f64;
     /// Terms of the series for `exp`, for `log`, and for each of `sin` and `cos`.
     const TERMS: [usize; 3];
-    /// Lambert's continued fraction for `tanh t / t`, cut short: its numerator and denominator in `t²`.
-    const TANH_FRACTION: [&[f64]; 2];
+    /// The even and the odd terms of the numerator of a Padé approximant of `exp`.
+    const EXP_FRACTION: [&[f64]; 2];
 }
 
 impl Precision for f32 {
@@ -52,7 +52,7 @@ impl Precision for f32 {
         &[1.570_312_5, 4.837_512_969_970_703e-4, 7.549_533_620_476_723e-8, 2.563_344_151_594_519e-12];
     const LARGEST_ANGLE: f64 = 8192.0;
     const TERMS: [usize; 3] = [6, 4, 4];
-    const TANH_FRACTION: [&[f64]; 2] = [&[1.0, 1. / 15.], &[1.0, 2. / 5.]];
+    const EXP_FRACTION: [&[f64]; 2] = [&[1.0, 1. / 10.], &[0.5, 1. / 120.]];
 }
 
 impl Precision for f64 {
@@ -64,7 +64,7 @@ impl Precision for f64 {
         &[1.570_796_326_734_125_6, 6.077_100_506_303_966e-11, 2.022_266_248_795_950_6e-21];
     const LARGEST_ANGLE: f64 = 1e6;
     const TERMS: [usize; 3] = [12, 9, 8];
-    const TANH_FRACTION: [&[f64]; 2] = [&[1.0, 4. / 33., 1. / 495.], &[1.0, 5. / 11., 2. / 99., 1. / 10395.]];
+    const EXP_FRACTION: [&[f64]; 2] = [&[1.0, 5. / 44., 1. / 792., 1. / 665_280.], &[0.5, 1. / 66., 1. / 15_840.]];
 }
 
 /// `1 / first!`, `sign / (first + step)!`, `1 / (first + 2 step)!`, ...
@@ -220,15 +220,22 @@ impl<S: Simd, T: Precision, V: SimdFloat<S, Element = T>> Math<S, V> {
         x
     }
 
-    /// `eˣ = 2ⁿ (1 + p)`. Gives `p`, and `n` shifted into the exponent's place.
+    /// `eˣ = 2ⁿ eʳ`. Gives the small `r`, and `n` shifted into the exponent's place.
     #[inline(always)]
-    fn exp_parts(self, x: V, terms: usize) -> (V, V::Bits) {
+    fn reduced(self, x: V) -> (V, V::Bits) {
         // Adding this leaves the nearest integer in the lowest bits.
         let rounder = self.of(1.5 * Self::ONE_ULP_IS_ONE);
         let shifted = x.mul_add(self.of(LOG2_E), rounder);
         let n = shifted - rounder;
         let r = n.mul_add(self.of(-T::LN_2[1]), n.mul_add(self.of(-T::LN_2[0]), x));
-        ((r * r).mul_add(self.polynomial(r, &EXP_SERIES[..terms]), r), shifted.to_bits() << T::MANTISSA_BITS)
+                (r, shifted.to_bits() << T::MANTISSA_BITS)
+    }
+
+    /// The same, with `eʳ - 1` for `r`.
+    #[inline(always)]
+    fn exp_parts(self, x: V, terms: usize) -> (V, V::Bits) {
+        let (r, exponent) = self.reduced(x);
+        ((r * r).mul_add(self.polynomial(r, &EXP_SERIES[..terms]), r), exponent)
     }
 
     #[inline(always)]
@@ -253,30 +260,18 @@ impl<S: Simd, T: Precision, V: SimdFloat<S, Element = T>> Math<S, V> {
         scale.mul_add(p, scale - self.of(1.0))
     }
 
-    /// `e²ˣ = scale (even + odd) / (even - odd)`, while that is a normal float. A function that divides
-    /// anyway needs half the terms this way.
-    #[inline(always)]
-    fn exp_of_twice(self, x: V) -> [V; 3] {
-        let rounder = self.of(1.5 * Self::ONE_ULP_IS_ONE + T::EXPONENT_BIAS);
-        let shifted = x.mul_add(self.of(2.0 * LOG2_E), rounder);
-        let n = shifted - rounder;
-        let t = n.mul_add(self.of(-0.5 * T::LN_2[1]), n.mul_add(self.of(-0.5 * T::LN_2[0]), x));
-        let (odd, even) =
-            (self.polynomial(t * t, T::TANH_FRACTION[0]), self.polynomial(t * t, T::TANH_FRACTION[1]));
-        [V::from_bits(shifted.to_bits() << T::MANTISSA_BITS), even, t * odd]
-    }
-
     #[inline(always)]
     fn tanh(self, x: V) -> V {
-        let [scale, even, odd] = self.exp_of_twice(self.clamp(x, -20.0, 20.0));
-        let (below, above) = (scale - self.of(1.0), scale + self.of(1.0));
-        (even.mul_add(below, odd * above) / even.mul_add(above, odd * below)).copysign(x)
+        let grown = self.expm1(self.at_most(x.abs() * self.of(2.0), 40.0));
+        (grown / (grown + self.of(2.0))).copysign(x)
     }
 
+    /// It divides anyway, so it takes `eʳ` as `(even + odd) / (even - odd)`, which needs half the terms.
     #[inline(always)]
     fn sigmoid(self, x: V) -> V {
-        let [scale, even, odd] = self.exp_of_twice(self.at_most(x, 40.0) * self.of(-0.5));
-        let y = (even - odd) / scale.mul_add(even + odd, even - odd);
+        let (r, exponent) = self.reduced(-self.at_most(x, 40.0));
+        let (even, odd) = (self.polynomial(r * r, T::EXP_FRACTION[0]), r * self.polynomial(r * r, T::EXP_FRACTION[1]));
+        let y = (even - odd) / V::from_bits(self.of(1.0).to_bits() + exponent).mul_add(even + odd, even - odd);
         x.simd_lt(self.of(T::EXP_RANGE[0])).select(self.of(0.0), y)
     }
 
@@ -293,7 +288,7 @@ impl<S: Simd, T: Precision, V: SimdFloat<S, Element = T>> Math<S, V> {
     #[inline(always)]
     fn erf_single(self, x: V) -> V {
         let size = self.at_most(x.abs(), 4.0);
-        self.expm1(-size * self.polynomial(size, &ERF_FIT)).copysign(x)
+        self.expm1(-size * self.horner(size, &ERF_FIT, 1)).copysign(x)
     }
 
     /// `log(2ⁿ (1 + f))` for `1 + f` within a factor √2 of 1, by `log(1 + f) = 2 atanh(f / (2 + f))`.

@@ -1,7 +1,7 @@
 //! The forms in which a prediction's outputs are asked for.
 
-use gradflow_graph::Tensor;
-use gradflow_kernels::{Elem, Number, SliceMut};
+use gradflow_graph::{DType, Element, Tensor};
+use gradflow_kernels::SliceMut;
 
 use super::Port;
 
@@ -67,29 +67,35 @@ impl AsRef<str> for Port {
 }
 
 /// Where [`Model::predict_into`](crate::Model::predict_into) writes an output: a `&mut` slice, array or
-/// `Vec` of `f32`, `f64`, `i32` or `i64`.
+/// `Vec` of `f32`, `f64`, `i32`, `i64` or `bool`.
 #[derive(Debug)]
 pub struct ValuesMut<'a> {
     pub(super) elements: SliceMut<'a>,
-    pub(super) elem: Elem,
+    pub(super) dtype: DType,
     pub(super) len: usize,
 }
 
-impl<'a, T: Number> From<&'a mut [T]> for ValuesMut<'a> {
-    #[inline]
-    fn from(elements: &'a mut [T]) -> Self {
-        Self { elem: T::ELEM, len: elements.len(), elements: T::erase_mut(elements) }
-    }
+macro_rules! slices {
+    ($($type:ty => $variant:ident),*) => {$(
+        impl<'a> From<&'a mut [$type]> for ValuesMut<'a> {
+            #[inline]
+            fn from(elements: &'a mut [$type]) -> Self {
+                Self { dtype: <$type>::DTYPE, len: elements.len(), elements: SliceMut::$variant(elements) }
+            }
+        }
+    )*};
 }
 
-impl<'a, T: Number, const LEN: usize> From<&'a mut [T; LEN]> for ValuesMut<'a> {
+slices!(f32 => F32, f64 => F64, i32 => I32, i64 => I64, bool => Flags);
+
+impl<'a, T, const LEN: usize> From<&'a mut [T; LEN]> for ValuesMut<'a> where &'a mut [T]: Into<Self> {
     #[inline]
     fn from(elements: &'a mut [T; LEN]) -> Self {
         elements.as_mut_slice().into()
     }
 }
 
-impl<'a, T: Number> From<&'a mut Vec<T>> for ValuesMut<'a> {
+impl<'a, T> From<&'a mut Vec<T>> for ValuesMut<'a> where &'a mut [T]: Into<Self> {
     #[inline]
     fn from(elements: &'a mut Vec<T>) -> Self {
         elements.as_mut_slice().into()

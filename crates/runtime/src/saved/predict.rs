@@ -10,7 +10,7 @@ use thread_local::ThreadLocal;
 
 use super::{Model, ModelError, OutputNames, Port, ValuesMut};
 use crate::compiler::{Compiler, KEPT_PLANS};
-use crate::host::{self, elem_of};
+use crate::host;
 use crate::machine::{Few, Machine, bound, wrong_value};
 use crate::plan::{Call, Output, Plan, Purpose};
 use crate::{Options, RunError};
@@ -108,8 +108,7 @@ impl Model {
 
     /// [`predict`](Self::predict) into the caller's memory, in row-major order.
     ///
-    /// Each slice must be of its output's length and dtype; a `bool` output is written to `f32`s as 0
-    /// and 1. After an error the slices' contents mean nothing.
+    /// Each slice must be of its output's length and dtype. After an error the slices' contents mean nothing.
     ///
     /// Once this thread has made a call of the same sizes, one with up to 16 borrowed inputs and 16
     /// outputs allocates nothing, unless it uses the pool or gives numbers for a `bool` input.
@@ -204,7 +203,7 @@ fn run_into(
         inputs.push(bound(&feeds[input.feed].values, input, buffer)?);
     }
     for (output, (port, target)) in plan.outputs.iter().zip(targets) {
-        if (target.elem, target.len) != (elem_of(output.dtype), output.dims.iter().product()) {
+        if (target.dtype, target.len) != (output.dtype, output.dims.iter().product()) {
             return Err(wrong_slice(port, output, target));
         }
         match &output.fixed {
@@ -222,7 +221,7 @@ fn wrong_slice(port: &Port, output: &Output, target: &ValuesMut<'_>) -> ModelErr
     let len: usize = output.dims.iter().product();
     ModelError::WrongSlice {
         name: port.name.clone(),
-        needed: format!("{len} {} for its shape {:?}", elem_of(output.dtype), output.dims),
-        given: format!("{} {}", target.len, target.elem),
+        needed: format!("{len} {} for its shape {:?}", output.dtype, output.dims),
+        given: format!("{} {}", target.len, target.dtype),
     }
 }

@@ -86,10 +86,10 @@ fn outputs_that_need_no_kernel_and_bools_are_written_too() -> Outcome {
     let x = graph.placeholder::<f32>("x", shape![_]);
     let outputs = [("ones", x.ones_like()), ("positive", x.greater(0)), ("same", x)];
     let model = Model::new(&mut Session::new(&graph), [("x", x)], outputs)?;
-    let mut results = [[9f32; 2]; 4];
-    model
-        .predict_into([("x", [-2, 3])], ["same", "ones", "positive", "same"].into_iter().zip(&mut results))?;
-    assert_eq!(results, [[-2., 3.], [1., 1.], [0., 1.], [-2., 3.]]);
+    let (mut results, mut positive) = ([[9f32; 2]; 3], [true; 2]);
+    let numbers = ["same", "ones", "same"].into_iter().zip(results.each_mut().map(gradflow_runtime::ValuesMut::from));
+    model.predict_into([("x", [-2, 3])], numbers.chain([("positive", (&mut positive).into())]))?;
+    assert_eq!((results, positive), ([[-2., 3.], [1., 1.], [-2., 3.]], [false, true]));
     assert_eq!(model.predict([("x", [-2, 3])], "positive")?, tensor![false, true]);
     Ok(())
 }
