@@ -10,7 +10,7 @@ use super::{Block, MAX_TEMPS, Reduction};
 use crate::Number;
 use crate::program::Frame;
 use crate::simd::{
-    Tail, Vector, has_free_masks, lanes, load, load_tail, maximum, minimum, prefetch, splat, store,
+    Function, Tail, Vector, has_free_masks, lanes, load, load_tail, maximum, minimum, prefetch, splat, store,
     store_flags, store_tail, unrolled,
 };
 
@@ -247,7 +247,12 @@ impl<S: Simd, T: Number, const N: usize, const WHOLE: bool> Tile<S, T, N, WHOLE>
                     Square => each!(i, x => x * x),
                     Sqrt => each!(i, x => T::root::<S>(x)),
                     FlushSubnormal => each!(i, x => T::flush(s, x)),
-                    Call => {
+                    // The commonest two are worth their code in the largest tile.
+                    Call => if const { N == GROUPED_TILE } && op.function == Function::Tanh {
+                        each!(i, x => T::inlined(s, Function::Tanh, x))
+                    } else if const { N == GROUPED_TILE } && op.function == Function::Sigmoid {
+                        each!(i, x => T::inlined(s, Function::Sigmoid, x))
+                    } else {
                         // Through a copy, so that the running value's address never escapes the registers.
                         let mut arguments = value;
                         T::apply(s, op.function, &mut arguments);

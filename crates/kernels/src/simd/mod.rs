@@ -74,6 +74,11 @@ pub trait Lane: SimdElement + Send + Sync + 'static {
     }
     /// Raises each of at most 16 bases to its exponent.
     fn raise<S: Simd>(_: S, _bases: &mut [Self::Vector<S>], _exponents: &[Self::Vector<S>]) {}
+    /// The same function of one vector, compiled in place.
+    #[inline(always)]
+    fn inlined<S: Simd>(_: S, _: Function, x: Self::Vector<S>) -> Self::Vector<S> {
+        x
+    }
     /// Applies a function too long to inline into the interpreter.
     fn apply<S: Simd>(_: S, _: Function, _: &mut [Self::Vector<S>]) {}
 }
@@ -161,6 +166,12 @@ macro_rules! lane {
             #[inline(never)]
             fn raise<S: Simd>(s: S, bases: &mut [S::$vector], exponents: &[S::$vector]) {
                 s.vectorize(#[inline(always)] move || math::$raise(s, bases, exponents))
+            }
+            #[inline(always)]
+            fn inlined<S: Simd>(s: S, function: Function, x: S::$vector) -> S::$vector {
+                let mut only = [x];
+                math::apply::<S, Self, _>(s, function, &mut only);
+                only[0]
             }
             #[inline(never)]
             fn apply<S: Simd>(s: S, function: Function, vectors: &mut [S::$vector]) {
