@@ -98,7 +98,7 @@ fn prefetch_all<T>(elements: &[T]) {
 }
 
 /// Copies the rows at `indices` of a table `width` wide. It panics at an index past the table.
-pub fn gather_rows<T: Copy>(
+pub(crate) fn gather_rows<T: Copy>(
     table: &[T],
     width: usize,
     indices: impl Iterator<Item = usize> + Clone,
@@ -108,11 +108,11 @@ pub fn gather_rows<T: Copy>(
         return rows.iter_mut().zip(indices).for_each(|(element, index)| *element = table[index]);
     }
     // Rows in random order defeat the CPU's own prefetching.
-    const AHEAD: usize = 8;
-    let mut upcoming = indices.clone().skip(AHEAD);
+    let ahead = (8192 / (width * size_of::<T>()).max(1)).clamp(1, 8);
+    let mut upcoming = indices.clone().skip(ahead);
     for (index, row) in indices.zip(rows.chunks_exact_mut(width.max(1))) {
         if let Some(next) = upcoming.next() {
-            prefetch_all(&table[next * width..][..width.min(256 / size_of::<T>())]);
+            prefetch_all(&table[next * width..][..width.min(4096 / size_of::<T>())]);
         }
         copy_row(&table[index * width..][..width], row);
     }

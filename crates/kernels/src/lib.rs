@@ -51,7 +51,7 @@ mod windows;
 pub use buffer::{Buffer, OutOfMemory};
 pub use copy::{CopyAxis, Strided};
 pub use elem::{Elem, Number, Slice, SliceMut};
-pub use index::{Picks, duplicates_scratch_len, gather_rows};
+pub use index::{Picks, duplicates_scratch_len};
 pub use isa::{Isa, UnknownIsa};
 pub use map::{Binary, Instruction, MAX_TEMPS, Reduction, Source, Spans, Unary};
 pub use matmul::{Convolution, Factor, Product, Spread};

@@ -2,10 +2,12 @@
 
 use super::{Binding, Home, Program};
 use crate::buffer::CACHE_LINE;
+use crate::index::gather_rows;
 use crate::pace::Pace;
 use crate::simd::prefetch;
+use crate::split::PIECE;
 use crate::team::Team;
-use crate::{Buffer, Elem, OutOfMemory, Slice, Threads};
+use crate::{Buffer, Elem, Number, OutOfMemory, Slice, Threads};
 
 /// This much of the next batch is requested at once. More would stall the step, so products spread the rest.
 pub(crate) const SMALL_BATCH_BYTES: usize = 8 * 1024;
@@ -36,7 +38,9 @@ unsafe impl Sync for Workspace {}
 impl Workspace {
     /// An empty workspace, which grows to the largest program that it serves.
     pub fn new(threads: Threads) -> Self {
-        Self { threads, ..Self::default() }
+        let mut workspace = Self::default();
+        workspace.set_threads(threads);
+        workspace
     }
 
     /// Which threads its runs may use.
@@ -46,7 +50,19 @@ impl Workspace {
 
     /// Chooses which threads its runs may use.
     pub fn set_threads(&mut self, threads: Threads) {
-        self.threads = threads;
+        (self.threads, self.team.threads) = (threads, threads);
+    }
+
+    /// Copies the rows at `indices` of a table into `rows`, with the threads that the last run used.
+    ///
+    /// # Panics
+    /// At an index past the table.
+    pub fn gather_rows<T: Number>(&mut self, table: &[T], indices: &[usize], rows: &mut [T]) {
+        let width = rows.len() / indices.len().max(1);
+        let share = if rows.len() < PIECE / 2 { indices.len() } else { indices.len().div_ceil(2 * rows.len().div_ceil(4 * PIECE)) };
+        self.team.run_pieces(rows, share * width, &|piece, rows| {
+            gather_rows(table, width, indices[piece * share..].iter().copied(), rows);
+        });
     }
 
     #[cold]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gradflow_graph::{Feed, Tensor, Values};
-use gradflow_kernels::{Buffer, Failure, Slice, SliceMut, gather_rows, with_elem};
+use gradflow_kernels::{Buffer, Failure, Slice, SliceMut, Workspace, with_elem};
 
 use super::{Epoch, Stretch};
 use crate::RunError;
@@ -63,7 +63,7 @@ impl Batches<'_> {
             let mut run_step = || {
                 let (mut inputs, mut outputs) = (Few::new(), Few::new());
                 for (supply, input) in supplies.iter_mut().zip(&plan.inputs) {
-                    inputs.push(self.batch(supply, input, rows.clone())?);
+                    inputs.push(self.batch(supply, input, rows.clone(), workspace)?);
                 }
                 for (sink, len) in &mut sinks {
                     outputs.push(sink.reborrow().part(index * *len..(index + 1) * *len));
@@ -87,6 +87,7 @@ impl Batches<'_> {
         supply: &'s mut Supply<'_>,
         input: &Input,
         rows: Range<usize>,
+        workspace: &mut Workspace,
     ) -> Result<Slice<'s>, RunError> {
         let width = || input.len / rows.len();
         let buffer = match (supply, self.order) {
@@ -95,7 +96,7 @@ impl Batches<'_> {
             (Supply::Rows(all, buffer), Some(order)) => {
                 with_elem!(elem_of(input.dtype), T => {
                     if let (Some(all), Some(batch)) = (all.get::<T>(), staged(buffer, input)?.get::<T>()) {
-                        gather_rows(all, width(), order[rows.clone()].iter().copied(), batch);
+                        workspace.gather_rows(all, &order[rows.clone()], batch);
                     }
                 });
                 buffer
