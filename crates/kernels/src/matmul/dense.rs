@@ -19,7 +19,10 @@ use crate::split::Split;
 #[inline]
 pub(super) fn cost(lanes: usize, [rows, depth, columns]: [usize; 3], turns_right: bool) -> usize {
     let vectors = columns.div_ceil(lanes);
-    let step = (rows * vectors / 2).max(4 * vectors.div_ceil(4) * (rows / 8 + (rows % 8).div_ceil(4)));
+    let step = match (rows, vectors) {
+        (1, ..=2) => vectors,
+        _ => (rows * vectors / 2).max(4 * vectors.div_ceil(4) * (rows / 8 + (rows % 8).div_ceil(4))),
+    };
     step.saturating_mul(depth)
         + rows * vectors
         + if turns_right { transpose_cost(lanes, depth, columns) } else { 0 }
@@ -236,15 +239,22 @@ unsafe fn lone_row<S: Simd, T: Number, const VECTORS: usize>(
     let mut sums = [[splat(s, T::ZERO); VECTORS]; 4];
     // SAFETY: by this function's contract; the tail keeps the last vector within each row.
     unsafe {
-        for first in (0..b.rows).step_by(4) {
-            unrolled!(turn < 4 => if first + turn < b.rows {
-                let factor = splat(s, *a.at(0, first + turn));
+        let (mut left, mut right) = (a.start, b.start);
+        macro_rules! step {
+            ($turn:expr) => {{
                 for v in 0..VECTORS {
-                    let from = b.at(first + turn, 0).add(v * lanes::<S, T>());
+                    let from = right.add(v * lanes::<S, T>());
                     let terms = if v + 1 < VECTORS { load(s, from) } else { load_tail(s, from, tail) };
-                    sums[turn][v] = T::mul_add::<S>(factor, terms, sums[turn][v]);
+                    sums[$turn][v] = T::mul_add::<S>(splat(s, *left), terms, sums[$turn][v]);
                 }
-            });
+                (left, right) = (left.wrapping_add(a.column_stride), right.wrapping_add(b.row_stride));
+            }};
+        }
+        for _ in 0..b.rows / 4 {
+            unrolled!(turn < 4 => step!(turn));
+        }
+        for _ in 0..b.rows % 4 {
+            step!(0);
         }
         for v in 0..VECTORS {
             sums[0][v] = (sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v]);

@@ -59,7 +59,11 @@ impl Workspace {
     /// At an index past the table.
     pub fn gather_rows<T: Number>(&mut self, table: &[T], indices: &[usize], rows: &mut [T]) {
         let width = rows.len() / indices.len().max(1);
-        let share = if rows.len() < PIECE / 2 { indices.len() } else { indices.len().div_ceil(2 * rows.len().div_ceil(4 * PIECE)) };
+        let share = if rows.len() < PIECE / 2 {
+            indices.len()
+        } else {
+            indices.len().div_ceil(2 * rows.len().div_ceil(4 * PIECE))
+        };
         self.team.run_pieces(rows, share * width, &|piece, rows| {
             gather_rows(table, width, indices[piece * share..].iter().copied(), rows);
         });

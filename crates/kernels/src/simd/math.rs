@@ -64,7 +64,8 @@ impl Precision for f64 {
         &[1.570_796_326_734_125_6, 6.077_100_506_303_966e-11, 2.022_266_248_795_950_6e-21];
     const LARGEST_ANGLE: f64 = 1e6;
     const TERMS: [usize; 3] = [12, 9, 8];
-    const EXP_FRACTION: [&[f64]; 2] = [&[1.0, 5. / 44., 1. / 792., 1. / 665_280.], &[0.5, 1. / 66., 1. / 15_840.]];
+    const EXP_FRACTION: [&[f64]; 2] =
+        [&[1.0, 5. / 44., 1. / 792., 1. / 665_280.], &[0.5, 1. / 66., 1. / 15_840.]];
 }
 
 /// `1 / first!`, `sign / (first + step)!`, `1 / (first + 2 step)!`, ...
@@ -228,7 +229,7 @@ impl<S: Simd, T: Precision, V: SimdFloat<S, Element = T>> Math<S, V> {
         let shifted = x.mul_add(self.of(LOG2_E), rounder);
         let n = shifted - rounder;
         let r = n.mul_add(self.of(-T::LN_2[1]), n.mul_add(self.of(-T::LN_2[0]), x));
-                (r, shifted.to_bits() << T::MANTISSA_BITS)
+        (r, shifted.to_bits() << T::MANTISSA_BITS)
     }
 
     /// The same, with `eʳ - 1` for `r`.
@@ -270,8 +271,10 @@ impl<S: Simd, T: Precision, V: SimdFloat<S, Element = T>> Math<S, V> {
     #[inline(always)]
     fn sigmoid(self, x: V) -> V {
         let (r, exponent) = self.reduced(-self.at_most(x, 40.0));
-        let (even, odd) = (self.polynomial(r * r, T::EXP_FRACTION[0]), r * self.polynomial(r * r, T::EXP_FRACTION[1]));
-        let y = (even - odd) / V::from_bits(self.of(1.0).to_bits() + exponent).mul_add(even + odd, even - odd);
+        let (even, odd) =
+            (self.polynomial(r * r, T::EXP_FRACTION[0]), r * self.polynomial(r * r, T::EXP_FRACTION[1]));
+        let y =
+            (even - odd) / V::from_bits(self.of(1.0).to_bits() + exponent).mul_add(even + odd, even - odd);
         x.simd_lt(self.of(T::EXP_RANGE[0])).select(self.of(0.0), y)
     }
 

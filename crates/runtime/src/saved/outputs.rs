@@ -88,14 +88,20 @@ macro_rules! slices {
 
 slices!(f32 => F32, f64 => F64, i32 => I32, i64 => I64, bool => Flags);
 
-impl<'a, T, const LEN: usize> From<&'a mut [T; LEN]> for ValuesMut<'a> where &'a mut [T]: Into<Self> {
+impl<'a, T, const LEN: usize> From<&'a mut [T; LEN]> for ValuesMut<'a>
+where
+    &'a mut [T]: Into<Self>,
+{
     #[inline]
     fn from(elements: &'a mut [T; LEN]) -> Self {
         elements.as_mut_slice().into()
     }
 }
 
-impl<'a, T> From<&'a mut Vec<T>> for ValuesMut<'a> where &'a mut [T]: Into<Self> {
+impl<'a, T> From<&'a mut Vec<T>> for ValuesMut<'a>
+where
+    &'a mut [T]: Into<Self>,
+{
     #[inline]
     fn from(elements: &'a mut Vec<T>) -> Self {
         elements.as_mut_slice().into()

@@ -87,7 +87,8 @@ fn outputs_that_need_no_kernel_and_bools_are_written_too() -> Outcome {
     let outputs = [("ones", x.ones_like()), ("positive", x.greater(0)), ("same", x)];
     let model = Model::new(&mut Session::new(&graph), [("x", x)], outputs)?;
     let (mut results, mut positive) = ([[9f32; 2]; 3], [true; 2]);
-    let numbers = ["same", "ones", "same"].into_iter().zip(results.each_mut().map(gradflow_runtime::ValuesMut::from));
+    let numbers =
+        ["same", "ones", "same"].into_iter().zip(results.each_mut().map(gradflow_runtime::ValuesMut::from));
     model.predict_into([("x", [-2, 3])], numbers.chain([("positive", (&mut positive).into())]))?;
     assert_eq!((results, positive), ([[-2., 3.], [1., 1.], [-2., 3.]], [false, true]));
     assert_eq!(model.predict([("x", [-2, 3])], "positive")?, tensor![false, true]);
