@@ -145,3 +145,17 @@ fn no_damage_panics() {
     assert_survives_damage(&gzip(&labels), any_idx);
     assert_survives_damage(&fs::read(fixture("table.npy")).unwrap(), |path| read_npy::<i32, IxDyn>(path));
 }
+
+#[test]
+fn a_long_file_converts_throughout_and_its_faults_are_placed() {
+    let numbers: Vec<u64> = (0..70_000).chain([u64::MAX]).collect();
+    let data: Vec<u8> = numbers.iter().flat_map(|number| number.to_be_bytes()).collect();
+    let file = npy("{'descr':'>u8','fortran_order':False,'shape':(70001,)}", &data);
+    let floats = |bytes: &[u8]| with_file("long.npy", bytes, |path| read_npy::<f64, Ix1>(path));
+    assert!(floats(&file).unwrap().into_iter().eq(numbers.iter().map(|&number| number as f64)));
+    assert_fails(floats(&file[..file.len() - 3]), &["promises 560008 bytes", "only 560005"]);
+    assert_fails(
+        with_file("long.npy", &file, |path| read_npy::<u16, Ix1>(path)),
+        &["element 65536 is 65536"],
+    );
+}

@@ -67,7 +67,7 @@ fn other_pickles_are_refused() {
         (WEB_PAGE, "HTML"),
         (&endless, "opcodes"),
         (&python2_pickle(b"N", &label), "not a NumPy array"),
-        (&python2_pickle(&python2_array("f4", &[9, 784], &[0; 4]), &label), "needs 28224 bytes"),
+        (&python2_pickle(&python2_array("f4", &[9, 784], &[0; 4]), &label), "promises 28224 bytes"),
         (&python2_pickle(&python2_array("f4", &[1, 1], &[0; 4]), &label), "not 784"),
         (&python2_pickle(&python2_array("O8", &[1, 784], &[]), &label), "\"<O8\""),
     ] {

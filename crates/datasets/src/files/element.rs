@@ -9,7 +9,7 @@ use num_traits::NumCast;
 pub trait Element: Codec {}
 
 /// Out of users' reach, which seals [`Element`].
-pub trait Codec: Copy + 'static {
+pub trait Codec: Copy + Default + 'static {
     const DTYPE: Dtype;
 
     /// `bytes` holds exactly one value.
@@ -18,10 +18,6 @@ pub trait Codec: Copy + 'static {
     fn push_little_endian(self, bytes: &mut Vec<u8>);
 
     fn from_number(number: Number) -> Option<Self>;
-
-    fn all_from_little_endian(bytes: Vec<u8>) -> Vec<Self> {
-        bytes.chunks_exact(size_of::<Self>()).map(Self::from_little_endian).collect()
-    }
 }
 
 /// Holds any element exactly.
@@ -41,7 +37,8 @@ impl Number {
 
     fn to_float<T: num_traits::Float>(self) -> Option<T> {
         match self {
-            Self::Integer(value) => T::from(value),
+            // An i128 converts in software, ten times as slowly.
+            Self::Integer(value) => i64::try_from(value).map_or_else(|_| T::from(value as u64), T::from),
             Self::Float(value) => T::from(value).filter(|rounded| rounded.is_finite() == value.is_finite()),
         }
     }
@@ -75,8 +72,19 @@ macro_rules! dtypes {
                 match self { $(Self::$variant => size_of::<$type>()),* }
             }
 
-            pub(crate) fn number(self, little_endian: &[u8]) -> Number {
-                match self { $(Self::$variant => Number::$number(<$type>::from_little_endian(little_endian).into())),* }
+            /// Adds the values of this type in `little_endian` to `values`, or gives the index and the value
+            /// of the first that does not fit.
+            pub(crate) fn append<T: Codec>(self, little_endian: &[u8], values: &mut Vec<T>) -> Result<(), (usize, Number)> {
+                match self {
+                    _ if self == T::DTYPE => {
+                        values.extend(little_endian.chunks_exact(size_of::<T>()).map(T::from_little_endian));
+                        Ok(())
+                    }
+                    $(Self::$variant => {
+                        let stored = little_endian.chunks_exact(size_of::<$type>()).map(<$type>::from_little_endian);
+                        convert(stored.map(|value| Number::$number(value.into())), values)
+                    })*
+                }
             }
         }
 
@@ -98,6 +106,18 @@ dtypes! {
     F64 = f64, "f8", Float;
 }
 
+fn convert<T: Codec>(
+    numbers: impl Iterator<Item = Number> + Clone,
+    values: &mut Vec<T>,
+) -> Result<(), (usize, Number)> {
+    // Neither loop stops early, so that both vectorize.
+    if numbers.clone().filter(|&number| T::from_number(number).is_none()).count() == 0 {
+        values.extend(numbers.map(|number| T::from_number(number).unwrap_or_default()));
+        return Ok(());
+    }
+    (values.len()..).zip(numbers).find(|&(_, number)| T::from_number(number).is_none()).map_or(Ok(()), Err)
+}
+
 impl Dtype {
     pub(crate) fn from_code(code: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|dtype| dtype.code() == code)
@@ -105,7 +125,7 @@ impl Dtype {
 }
 
 macro_rules! codec {
-    ($type:ty, $variant:ident, $convert:ident $(, $extra:item)?) => {
+    ($type:ty, $variant:ident, $convert:ident) => {
         impl Codec for $type {
             const DTYPE: Dtype = Dtype::$variant;
 
@@ -123,21 +143,11 @@ macro_rules! codec {
             fn from_number(number: Number) -> Option<Self> {
                 number.$convert()
             }
-
-            $($extra)?
         }
     };
 }
 
-// Pixels become the array without being copied.
-codec!(
-    u8,
-    U8,
-    to_integer,
-    fn all_from_little_endian(bytes: Vec<u8>) -> Vec<u8> {
-        bytes
-    }
-);
+codec!(u8, U8, to_integer);
 codec!(u16, U16, to_integer);
 codec!(u32, U32, to_integer);
 codec!(u64, U64, to_integer);
@@ -151,6 +161,7 @@ codec!(f64, F64, to_float);
 impl Codec for bool {
     const DTYPE: Dtype = Dtype::Bool;
 
+    #[inline]
     fn from_little_endian(bytes: &[u8]) -> Self {
         bytes != [0]
     }

@@ -1,14 +1,17 @@
 //! From a header and a run of bytes to an array: the part that all formats share.
 
 use std::any::type_name;
-use std::io::BufRead;
+use std::io::{BufRead, Read};
 
 use ndarray::{Array, ArrayD, Dimension, ShapeBuilder};
 
 use super::element::{Dtype, Element};
-use super::input::{expect_end, read_promised};
+use super::input::expect_end;
 use crate::FileProblem;
 use crate::samples::row_major;
+
+/// A multiple of every element's size that stays in cache while it is decoded.
+const CHUNK_BYTES: usize = 1 << 17;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ByteOrder {
@@ -39,51 +42,38 @@ impl Header {
         Ok(Self { dtype, byte_order, column_major, shape })
     }
 
-    /// Reads the data, which must be all that is left of `source`.
+    /// Reads the data, which must be all that is left of `source`. The result is row-major, whatever the
+    /// file's order.
     pub(crate) fn read<T: Element, D: Dimension>(
         &self,
         source: &mut dyn BufRead,
     ) -> Result<Array<T, D>, FileProblem> {
         self.check_rank::<D>()?;
-        let bytes = read_promised(source, self.byte_len()? as u64)?;
-        expect_end(source)?;
-        self.decode(bytes)
-    }
-
-    /// The result is row-major, whatever the file's order.
-    pub(crate) fn decode<T: Element, D: Dimension>(
-        &self,
-        mut bytes: Vec<u8>,
-    ) -> Result<Array<T, D>, FileProblem> {
-        self.check_rank::<D>()?;
-        let (needed, found, size) = (self.byte_len()?, bytes.len(), self.dtype.size());
-        if needed != found {
-            let cause = format!("the shape {:?} needs {needed} bytes, but there are {found}", self.shape);
-            return Err(FileProblem::Malformed(cause));
-        }
-        if self.byte_order == ByteOrder::Big && size > 1 {
-            bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
-        }
-        let values =
-            if self.dtype == T::DTYPE { T::all_from_little_endian(bytes) } else { self.convert(&bytes)? };
-        ArrayD::from_shape_vec(self.shape.clone().set_f(self.column_major), values)
-            .and_then(ArrayD::into_dimensionality)
-            .map(row_major)
-            .map_err(|_| self.impossible_shape())
-    }
-
-    fn convert<T: Element>(&self, bytes: &[u8]) -> Result<Vec<T>, FileProblem> {
-        let mut values = Vec::with_capacity(bytes.len() / self.dtype.size());
-        for (index, value) in bytes.chunks_exact(self.dtype.size()).enumerate() {
-            let number = self.dtype.number(value);
-            values.push(T::from_number(number).ok_or_else(|| {
+        let (promised, size) = (self.byte_len()?, self.dtype.size());
+        let (mut values, mut chunk) = (Vec::new(), Vec::with_capacity(CHUNK_BYTES.min(promised)));
+        for start in (0..promised).step_by(CHUNK_BYTES) {
+            let wanted = CHUNK_BYTES.min(promised - start);
+            chunk.clear();
+            if source.take(wanted as u64).read_to_end(&mut chunk)? < wanted {
+                let found = (start + chunk.len()) as u64;
+                return Err(FileProblem::MissingData { promised: promised as u64, found });
+            }
+            if self.byte_order == ByteOrder::Big && size > 1 {
+                chunk.chunks_exact_mut(size).for_each(<[u8]>::reverse);
+            }
+            self.dtype.append(&chunk, &mut values).map_err(|(index, number)| {
                 FileProblem::Contents(format!(
                     "element {index} is {number}, which {} cannot hold",
                     type_name::<T>()
                 ))
-            })?);
+            })?;
         }
-        Ok(values)
+        expect_end(source)?;
+        values.shrink_to_fit();
+        ArrayD::from_shape_vec(self.shape.clone().set_f(self.column_major), values)
+            .and_then(ArrayD::into_dimensionality)
+            .map(row_major)
+            .map_err(|_| self.impossible_shape())
     }
 
     fn check_rank<D: Dimension>(&self) -> Result<(), FileProblem> {

@@ -31,13 +31,35 @@ impl StandardScaler {
     pub fn fit<'a, T: Float + Into<f64> + 'a>(table: impl AsArray<'a, T, Ix2>) -> Result<Self> {
         let table = table.into();
         require_rows_to_fit(table.nrows())?;
-        if let Some(((row, column), &value)) = table.indexed_iter().find(|(_, value)| !value.is_finite()) {
+        let larger = |largest: f64, value: f64, _| if value.abs() > largest { value.abs() } else { largest };
+        let largest = fold_rows(table, &vec![(); table.ncols()], f64::MIN_POSITIVE, larger);
+        // Dividing by a power of two is exact, and keeps the squares of tiny and of huge values in range.
+        let unit = largest.mapv(|largest| f64::from_bits(largest.to_bits() & f64::INFINITY.to_bits()));
+        // Measuring from the first value keeps a large offset out of the sums.
+        let origin = table.row(0).mapv(Into::into) / &unit;
+        let mean_of = |offset: &Array1<f64>, is_squared: bool| {
+            let frames: Vec<_> =
+                (0..unit.len()).map(|at| [unit[at].recip(), origin[at], offset[at]]).collect();
+            let add = |sum: f64, value: f64, [factor, origin, offset]: [f64; 3]| {
+                let distance = value * factor - origin - offset;
+                sum + if is_squared { distance * distance } else { distance }
+            };
+            fold_rows(table, &frames, 0.0, add) / table.nrows() as f64
+        };
+        let offset = mean_of(&Array1::zeros(unit.len()), false);
+        if offset.iter().any(|offset| !offset.is_finite())
+            && let Some(((row, column), &value)) = table.indexed_iter().find(|(_, value)| !value.is_finite())
+        {
             let cause = format!("cannot fit a scaler on {}", Into::<f64>::into(value));
             return Err(Error::Cell { row, column, cause });
         }
-        let (mean, scale): (Vec<_>, Vec<_>) =
-            table.columns().into_iter().map(|column| mean_and_scale(column.mapv(Into::into))).unzip();
-        Ok(Self { mean: mean.into(), scale: scale.into() })
+        let deviation = mean_of(&offset, true).sqrt() * &unit;
+        let mean = (&origin + offset) * &unit;
+        // A spread below the mean's own rounding, as between 0.3 and 0.1 + 0.2, is not a signal.
+        let scale = |&deviation: &f64, mean: &f64| {
+            if deviation > f64::EPSILON * mean.abs() { deviation } else { 1.0 }
+        };
+        Ok(Self { scale: Zip::from(&deviation).and(&mean).map_collect(scale), mean })
     }
 
     /// Each column's mean.
@@ -82,19 +104,19 @@ impl StandardScaler {
     }
 }
 
-fn mean_and_scale(mut column: Array1<f64>) -> (f64, f64) {
-    // Dividing by a power of two is exact, and keeps the squares of tiny and of huge values in range.
-    const EXPONENT_BITS: u64 = f64::INFINITY.to_bits();
-    let largest = column.fold(f64::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
-    let unit = f64::from_bits(largest.to_bits() & EXPONENT_BITS);
-    // Measuring from the first value keeps a large offset out of the sums.
-    let origin = column[0] / unit;
-    column.mapv_inplace(|value| value / unit - origin);
-
-    let rows = column.len() as f64;
-    let offset = column.sum() / rows;
-    let variance = column.fold(0.0, |sum, value| sum + (value - offset).powi(2)) / rows;
-    let (mean, deviation) = ((origin + offset) * unit, variance.sqrt() * unit);
-    // A spread below the mean's own rounding, as between 0.3 and 0.1 + 0.2, is not a signal.
-    (mean, if deviation > f64::EPSILON * mean.abs() { deviation } else { 1.0 })
+/// Folds each column with its own `extra`. It goes row by row, as the values lie in memory.
+fn fold_rows<T: Copy + Into<f64>, E: Copy>(
+    table: ArrayView2<'_, T>,
+    extras: &[E],
+    start: f64,
+    fold: impl Fn(f64, f64, E) -> f64,
+) -> Array1<f64> {
+    let mut totals = Array1::from_elem(table.ncols(), start);
+    for row in table.rows() {
+        Zip::from(&mut totals)
+            .and(row)
+            .and(extras)
+            .for_each(|total, &value, &extra| *total = fold(*total, value.into(), extra));
+    }
+    totals
 }

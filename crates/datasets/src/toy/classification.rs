@@ -69,18 +69,20 @@ impl Classification {
         let mut features = Array2::zeros((rows, self.features));
         features.slice_mut(s![.., ..self.informative]).assign(&signal);
         features.slice_mut(s![.., self.informative..useful]).assign(&signal.dot(&mixing));
-        features.slice_mut(s![.., useful..]).assign(&random.standard_normal((rows, self.features - useful)));
+        features.slice_mut(s![.., useful..]).iter_mut().for_each(|noise| *noise = random.next_normal());
 
         let redrawn: Vec<usize> = (0..rows).filter(|_| random.next_uniform() < self.label_noise).collect();
         for row in redrawn {
             labels[row] = random.below(self.classes) as i64;
         }
 
-        let Points { features, targets } = (features, labels).shuffled_with(&mut random)?;
-        let columns = random.permutation(self.features);
-        let features =
-            Array2::from_shape_fn(features.dim(), |(row, column)| features[[row, columns[column]]]);
-        Ok(Points { features, targets })
+        let mut points = (features, labels).shuffled_with(&mut random)?;
+        let (columns, mut before) = (random.permutation(self.features), Array1::zeros(self.features));
+        for mut row in points.features.rows_mut() {
+            before.assign(&row);
+            row.iter_mut().zip(&columns).for_each(|(value, &column)| *value = before[column]);
+        }
+        Ok(points)
     }
 
     fn check(&self, rows: usize) -> Result<()> {

@@ -24,7 +24,7 @@ pub(crate) struct Pickle {
     pub root: Id,
 }
 
-/// An array that is not decoded yet. Drop the [`Pickle`] first, and decoding does not copy its bytes.
+/// An array that is not decoded yet. Drop the [`Pickle`] first, and decoding frees its bytes.
 pub(crate) struct PickledArray {
     header: Header,
     data: Data,
@@ -104,12 +104,13 @@ impl Pickle {
 impl PickledArray {
     pub(crate) fn decode<T: Element, D: Dimension>(self) -> Result<Array<T, D>, FileProblem> {
         let bytes = match self.data {
-            Data::Bytes(bytes) => Rc::unwrap_or_clone(bytes),
+            Data::Bytes(bytes) => bytes,
             Data::Latin1(text) => str::from_utf8(&text)
                 .ok()
                 .and_then(|text| text.chars().map(|character| u8::try_from(character).ok()).collect())
+                .map(Rc::new)
                 .ok_or_else(|| FileProblem::Malformed("its data is damaged".into()))?,
         };
-        self.header.decode(bytes)
+        self.header.read(&mut &bytes[..])
     }
 }
