@@ -131,12 +131,13 @@ impl Canvas {
         let local =
             |[x, y]: Point| ab_glyph_rasterizer::point((x - bounds.left) as f32, (y - bounds.top) as f32);
         edges.iter().for_each(|&[from, to]| rasterizer.draw_line(local(from), local(to)));
-        rasterizer.for_each_pixel_2d(|column, row, amount| {
-            let [x, y] = [bounds.left + f64::from(column), bounds.top + f64::from(row)];
-            if amount > 0.002 && self.clip.contains([x + 0.5, y + 0.5]) {
-                let pixel = &mut self.pixels[y as usize * self.size[0] + x as usize];
-                blend(pixel, color.with_opacity(color.opacity() * f64::from(amount.min(1.0))));
-            }
+        let (width, height) = rasterizer.dimensions();
+        let (mut alphas, full) = (vec![0; width * height], f32::from(color.alpha));
+        rasterizer.for_each_pixel(|index, amount| alphas[index] = (amount.min(1.0) * full + 0.5) as u8);
+        let first = bounds.top as isize * width as isize + bounds.left as isize;
+        self.shade(bounds, |[x, y]| Color {
+            alpha: alphas[(y * width + x).wrapping_sub_signed(first)],
+            ..color
         });
     }
 
@@ -186,8 +187,12 @@ fn mix(first: u8, second: u8, weight: u8) -> u8 {
 }
 
 fn blend(pixel: &mut [u8; 3], color: Color) {
-    for (below, above) in pixel.iter_mut().zip(color.rgb) {
-        *below = mix(*below, above, color.alpha);
+    match color.alpha {
+        0 => {}
+        u8::MAX => *pixel = color.rgb,
+        alpha => {
+            pixel.iter_mut().zip(color.rgb).for_each(|(below, above)| *below = mix(*below, above, alpha))
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Reads and checks targets and predictions.
 
+use std::hint::select_unpredictable;
+
 use gradflow_graph::Values;
 
 use crate::Result;
@@ -57,7 +59,7 @@ impl Columns {
                 "the {} hold {other} in row {at}, but a class is a whole number in 0..{MAX_CLASSES}",
                 self.what
             )),
-            _ => Ok((1..row.len()).fold(0, |best, next| if row[next] > row[best] { next } else { best })),
+            _ => Ok(first_highest(row)),
         };
         self.rows().enumerate().map(class).collect()
     }
@@ -98,6 +100,14 @@ impl Columns {
         }
         Ok(())
     }
+}
+
+fn first_highest(row: &[f64]) -> usize {
+    // Which score leads is as good as random, so a branch would be mispredicted in most rows.
+    let lead = |(best, highest): (usize, f64), (at, &score): (usize, &f64)| {
+        (select_unpredictable(score > highest, at, best), if score > highest { score } else { highest })
+    };
+    row.iter().enumerate().fold((0, f64::NEG_INFINITY), lead).0
 }
 
 /// Whether a row holds the probability of each class, or only that of the second of two.
