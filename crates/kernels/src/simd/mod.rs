@@ -14,6 +14,7 @@ pub(crate) use transpose::transpose;
 
 /// A loop of at most 16 turns, written out. If the compiler left one loop over a tile rolled up, the
 /// whole tile would live in memory instead of registers.
+#[cfg(not(unoptimized))]
 macro_rules! unrolled {
     ($i:ident < $count:expr => $body:expr) => {{
         #[allow(unused_mut, reason = "some bodies only write through pointers")]
@@ -25,6 +26,16 @@ macro_rules! unrolled {
             $turn($i);
         })*
     }};
+}
+
+/// Without optimization each turn would have stack of its own, and a frame would outgrow a thread's 2 MB.
+#[cfg(unoptimized)]
+macro_rules! unrolled {
+    ($i:ident < $count:expr => $body:expr) => {
+        for $i in 0..$count {
+            $body;
+        }
+    };
 }
 
 pub(crate) use unrolled;
