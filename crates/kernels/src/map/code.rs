@@ -29,6 +29,8 @@ pub(super) struct Code {
     pub(super) moving: Box<[Moving]>,
     /// Whole-space buffers to prefetch, when together they are too large for L2.
     pub(super) streams: Box<[Slot]>,
+    /// Smaller ones that it writes while another core may hold their lines, to claim ahead of the stores.
+    pub(super) claimed: Box<[Slot]>,
     /// How many whole-space buffers it touches, up to `MOST_STREAMS`.
     pub(super) whole_buffers: usize,
     pub(super) row_bytes: usize,
@@ -194,9 +196,16 @@ impl Code {
         let bytes =
             blocks.iter().fold(elem.size() * streams.len(), |bytes, split| bytes.saturating_mul(split.len));
         let whole_buffers = streams.len();
+        let may_be_shared = bytes <= CACHED_BYTES && blocks.iter().any(|split| split.parts > 1);
+        let claimed = streams
+            .iter()
+            .copied()
+            .filter(|slot| may_be_shared && code.contains(&Instruction::Store(*slot)))
+            .collect();
         streams.retain(|_| bytes > CACHED_BYTES);
         Self {
             whole_buffers,
+            claimed,
             streams: streams.into(),
             row_bytes: blocks[2].len * elem.size(),
             reads_product: ops.iter().any(|op| op.cursor == PRODUCT),

@@ -10,8 +10,8 @@ use super::{Block, MAX_TEMPS, Reduction};
 use crate::Number;
 use crate::program::Frame;
 use crate::simd::{
-    Function, Tail, Vector, has_free_masks, lanes, load, load_tail, maximum, minimum, prefetch, splat, store,
-    store_flags, store_tail, unrolled,
+    Function, Tail, Vector, has_free_masks, lanes, load, load_tail, maximum, minimum, prefetch,
+    prefetch_to_write, splat, store, store_flags, store_tail, unrolled,
 };
 
 /// How many vectors of a tile lie side by side before the next step.
@@ -107,14 +107,21 @@ unsafe fn sweep_tiles<S: Simd, T: Number, const N: usize>(
                         .expose_provenance();
                     cursors.add(PRODUCT.into()).write(Cursor { offset, step: step(strides) });
                 }
-                for &slot in &code.streams {
-                    let Cursor { offset, step } = *cursors.add(WHOLE_SPACE.into());
-                    for i in 0..N {
-                        prefetch(frame.start::<u8>(slot).wrapping_add(
-                            offset + ahead + i / group(N) * step + i % group(N) * size_of::<Vector<S, T>>(),
-                        ));
-                    }
+                macro_rules! request {
+                    ($how:ident, $slots:expr) => {
+                        for &slot in $slots {
+                            let Cursor { offset, step } = *cursors.add(WHOLE_SPACE.into());
+                            let start = frame.start::<u8>(slot).wrapping_add(offset + ahead);
+                            for i in 0..N {
+                                $how(start.wrapping_add(
+                                    i / group(N) * step + i % group(N) * size_of::<Vector<S, T>>(),
+                                ));
+                            }
+                        }
+                    };
                 }
+                request!(prefetch, &code.streams);
+                request!(prefetch_to_write, &code.claimed);
                 let last = Tail::of::<S, T>(region.columns.end - (at[2] + width - lanes));
                 let others = if down { last } else { Tail::of::<S, T>(lanes) };
                 let begun = u8::from(at[0] != block.start[0])

@@ -12,7 +12,8 @@ use super::scratch::{Scratch, TILE_SIDE};
 use super::transpose_cost;
 use super::view::{Offsets, Target, View, WIDEST_PANEL};
 use crate::Number;
-use crate::simd::{Tail, lanes, load, load_tail, splat};
+use crate::buffer::CACHE_LINE;
+use crate::simd::{Tail, lanes, load, load_tail, prefetch, splat};
 use crate::split::Split;
 
 const DEPTH: usize = u64::BITS as usize;
@@ -198,6 +199,11 @@ unsafe fn panel_product<S: Simd, T: Number, const VECTORS: usize>(
             for (row, mask) in masks.iter().enumerate() {
                 panel.prefetch_beside(row..row + 1, per_row);
                 let (factors, mut mask, mut sums) = (a.at(row, 0), mask | never_skipped, [zero; VECTORS]);
+                if a.upcoming > 0 {
+                    for line in (0..DEPTH * size_of::<T>()).step_by(CACHE_LINE) {
+                        prefetch(factors.wrapping_byte_add(a.upcoming + line));
+                    }
+                }
                 if mask == 0 && start == Start::Onward {
                     continue;
                 }

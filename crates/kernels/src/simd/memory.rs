@@ -160,3 +160,15 @@ pub(crate) fn prefetch<T>(address: *const T) {
     };
     let _ = address;
 }
+
+/// Starts taking a cache line from any other core that holds it. Any address will do.
+#[inline(always)]
+pub(crate) fn prefetch_to_write<T>(address: *const T) {
+    // SAFETY: it never faults, and an x86-64 CPU that lacks it takes it for a no-op. The intrinsic would
+    // become a plain prefetch without a compiler flag.
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags))
+    };
+    let _ = address;
+}

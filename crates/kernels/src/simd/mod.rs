@@ -9,7 +9,7 @@ mod transpose;
 
 use fearless_simd::prelude::*;
 pub(crate) use math::Function;
-pub(crate) use memory::{Tail, load, load_tail, prefetch, store, store_flags, store_tail};
+pub(crate) use memory::{Tail, load, load_tail, prefetch, prefetch_to_write, store, store_flags, store_tail};
 pub(crate) use transpose::transpose;
 
 /// A loop of at most 16 turns, written out. If the compiler left one loop over a tile rolled up, the
