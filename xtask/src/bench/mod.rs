@@ -5,6 +5,7 @@ mod augment;
 mod calls;
 mod convolutions;
 mod embedding;
+mod features;
 mod fit;
 mod interleaved;
 mod ops;
@@ -30,7 +31,7 @@ pub struct Args {
     /// A JSON list of workloads.
     #[arg(long, value_name = "FILE", default_value_os_t = crate::root().join("xtask/peers/workloads.json"))]
     workloads: PathBuf,
-    /// Only these workloads or ops.
+    /// Only these workloads, ops or groups of features.
     #[arg(long, value_name = "NAME,NAME", value_delimiter = ',')]
     only: Vec<String>,
     /// Time the Python peers too, and print the ratios.
@@ -76,6 +77,8 @@ enum Suite {
     Augment,
     /// Steps on a small and a large embedding.
     Embedding,
+    /// Data sets, metrics, callbacks, optimizers, layers and plots, each small and large.
+    Features,
     /// The default recipe on the tables that `--workloads` lists.
     Tables,
 }
@@ -120,6 +123,7 @@ pub fn run(args: Args) -> Result<()> {
         Suite::Runtimes => runtimes::run(&args),
         Suite::Augment => augment::run(),
         Suite::Embedding => embedding::run(),
+        Suite::Features => features::run(&args),
         Suite::Tables => tables::run(&args),
     }
 }
