@@ -1,6 +1,6 @@
 //! Limits on the size of gradients. Both leave a zero at zero, so rows stay rows.
 
-use gradflow_graph::{Expr, Graph, Op};
+use gradflow_graph::{DType, Expr, Graph, Op};
 
 use crate::hyper::Allowed;
 use crate::step::Pending;
@@ -33,9 +33,28 @@ impl Clip {
     }
 }
 
-/// In f64, because the gradients that need clipping most are those whose squares overflow f32.
+/// As an f64, because the gradients that need clipping most are those whose squares overflow f32.
+///
+/// Widening each element first would take three times as long as the rest of a step. So f32 squares are summed
+/// twice in one loop: as they are, and scaled down for when that overflows.
 fn sum_of_squares(pending: &Pending) -> Expr {
-    let squares = pending.gradient.cast::<f64>().square();
-    let repeats = |rows: Expr| rows.primitive(Op::SumDuplicates, &[squares.ones_like()]);
-    pending.rows.map_or(squares, |rows| squares / repeats(rows)).sum()
+    const SHRUNK: f64 = 1.0 / (1u128 << 80) as f64;
+    // Below this a shrunken square would be subnormal, which is slow, and nothing beside a sum that overflowed.
+    const NEGLIGIBLE: f64 = (1 << 20) as f64;
+    let gradient = pending.gradient;
+    let total = |values: Expr| {
+        let repeats = |rows: Expr| rows.primitive(Op::SumDuplicates, &[gradient.ones_like()]);
+        pending
+            .rows
+            .map_or_else(|| values.square(), |rows| values.square() / repeats(rows))
+            .sum()
+            .cast::<f64>()
+    };
+    let plain = total(gradient);
+    if gradient.dtype() == Ok(DType::F64) {
+        return plain;
+    }
+    plain
+        .less(f64::INFINITY)
+        .select(plain, total(gradient.abs().maximum(NEGLIGIBLE) * SHRUNK) / (SHRUNK * SHRUNK))
 }
