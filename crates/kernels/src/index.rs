@@ -1,5 +1,6 @@
 //! Gathers and scatters. Their indices have been checked by an earlier step.
 
+use crate::buffer::CACHE_LINE;
 use crate::copy::copy_row;
 use crate::simd::prefetch;
 use crate::split::per_piece;
@@ -94,7 +95,10 @@ impl Picks {
 /// Starts bringing the elements into the cache.
 #[inline]
 fn prefetch_all<T>(elements: &[T]) {
-    elements.iter().step_by(64 / size_of::<T>().clamp(1, 64)).for_each(|element| prefetch(element));
+    elements
+        .iter()
+        .step_by(CACHE_LINE / size_of::<T>().clamp(1, CACHE_LINE))
+        .for_each(|element| prefetch(element));
 }
 
 /// Copies the rows at `indices` of a table `width` wide. It panics at an index past the table.

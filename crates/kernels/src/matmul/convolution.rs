@@ -141,16 +141,16 @@ impl Layout {
         if self.transposed && unsafe { skips_zeros(s, turned, b, c, scratch) } {
             return;
         }
-        let offsets = Some((Offsets { rows, columns: depth }, blanks));
+        let left = dense::Left { a, offsets: Some(Offsets { rows, columns: depth }), blanks };
         let other = Target { start: scratch.second_tile(), stride: b.columns };
         let (runs, len) = if c.stride == b.columns { (1, a.rows * b.columns) } else { (a.rows, b.columns) };
         // SAFETY: by this function's contract; `c` is never the second tile.
         unsafe {
-            dense::multiply(s, (a, offsets), b, c, scratch);
+            dense::multiply(s, left, b, c, scratch);
             for &rival in &self.rivals[1..] {
                 dense::multiply(
                     s,
-                    (View { start: images.add(rival as usize), ..a }, offsets),
+                    dense::Left { a: View { start: images.add(rival as usize), ..a }, ..left },
                     b,
                     other,
                     scratch,

@@ -28,13 +28,21 @@ pub(super) fn cost(lanes: usize, [rows, depth, columns]: [usize; 3], turns_right
         + if turns_right { transpose_cost(lanes, depth, columns) } else { 0 }
 }
 
+/// A left factor. A matrix of windows has offsets, and may have blanks.
+#[derive(Clone, Copy)]
+pub(super) struct Left<'a, T> {
+    pub(super) a: View<T>,
+    pub(super) offsets: Option<Offsets<'a>>,
+    pub(super) blanks: Option<BlockBlanks<'a>>,
+}
+
 /// `c = a · b`
 ///
 /// # Safety
 /// The views must be valid and agree in depth, and `c` must hold their product and overlap neither.
 pub(super) unsafe fn multiply<S: Simd, T: Number>(
     s: S,
-    (a, windows): (View<T>, Option<(Offsets<'_>, Option<BlockBlanks<'_>>)>),
+    Left { a, offsets, blanks }: Left<'_, T>,
     b: View<T>,
     c: Target<T>,
     scratch: Scratch,
@@ -42,13 +50,13 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
     let (lanes, widest) = (lanes::<S, T>(), if has_32_registers::<S>() { 4 } else { 2 });
     let (panel, width) =
         (PANEL_BYTES / size_of::<T>(), b.columns.div_ceil(lanes).min(widest).next_power_of_two() * lanes);
-    let (offsets, blanks) = (windows.map(|windows| windows.0), windows.and_then(|windows| windows.1));
     let deepest = (panel >> width.trailing_zeros())
         .min(blanks.map_or(b.rows, |blanks| blanks.tap_len() / 16 * 16))
         .min(b.rows);
     // Packing pays once several tiles reuse a panel that would not stay in L1 where it lies.
-    let packs_right =
-        !b.has_rows_in_line() || (a.rows > 12 && b.row_stride > width && b.rows * b.row_stride > panel);
+    let packs_right = !b.has_rows_in_line()
+        || blanks.is_some()
+        || (a.rows > 12 && b.row_stride > width && b.rows * b.row_stride > panel);
     if !packs_right && b.rows == deepest && b.columns <= width {
         let only = Panel { a, b, c, start: Start::Afresh, next: None };
         // SAFETY: by this function's contract.
@@ -64,12 +72,12 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
         packs_right,
         right_offsets: None,
     };
-    // SAFETY: by this function's contract, and the walk's pieces fit the scratch memory.
+    // SAFETY: by this function's contract, the walk's pieces fit the scratch memory, and with blanks they are packed.
     unsafe {
         walk.run(s, a, b, c, scratch, |panel, [deep, _]| {
             let offsets = offsets
                 .map(|offsets| Offsets { columns: &offsets.columns[deep..][..panel.b.rows], ..offsets });
-            let (Some(offsets), Some(blanks)) = (offsets, blanks.filter(|_| T::ELEM.is_float())) else {
+            let (Some(offsets), Some(blanks)) = (offsets, blanks.filter(|_| panel.b.is_finite(s))) else {
                 return by_width(s, &panel, offsets);
             };
             let per_row = panel.prefetches_per_row();

@@ -284,7 +284,7 @@ impl MatMul {
                 if const { T::ELEM.is_float() } && skip_zeros {
                     sparse::multiply(s, a, (b, right(mirrored)), c, scratch);
                 } else {
-                    dense::multiply(s, (a, None), b, c, scratch);
+                    dense::multiply(s, dense::Left { a, offsets: None, blanks: None }, b, c, scratch);
                 }
             };
             if mirrored {

@@ -7,6 +7,7 @@ use fearless_simd::Simd;
 use super::scratch::Scratch;
 use super::view::{Offsets, Target, View};
 use crate::Number;
+use crate::buffer::CACHE_LINE;
 use crate::simd::{lanes, prefetch, transpose};
 use crate::split::Split;
 
@@ -37,7 +38,7 @@ impl<T: Number> Panel<'_, T> {
                 let (mut line, end) = (next.at(row, 0), next.at(row, next.columns));
                 while line < end {
                     prefetch(line);
-                    line = line.wrapping_byte_add(64);
+                    line = line.wrapping_byte_add(CACHE_LINE);
                 }
             }
         }

@@ -191,11 +191,8 @@ unsafe fn panel_product<S: Simd, T: Number, const VECTORS: usize>(
             let (Panel { a, b, c, start, .. }, per_row) = (*panel, panel.prefetches_per_row());
             let (lanes, zero) = (lanes::<S, T>(), splat(s, T::ZERO));
             let tail = Tail::of::<S, T>(b.columns - (VECTORS - 1) * lanes);
-            let never_skipped = if !right.is_packed() || is_finite::<S, T, VECTORS>(s, b) {
-                0
-            } else {
-                u64::MAX >> (DEPTH - b.rows)
-            };
+            let never_skipped =
+                if !right.is_packed() || b.is_finite(s) { 0 } else { u64::MAX >> (DEPTH - b.rows) };
             for (row, mask) in masks.iter().enumerate() {
                 panel.prefetch_beside(row..row + 1, per_row);
                 let (factors, mut mask, mut sums) = (a.at(row, 0), mask | never_skipped, [zero; VECTORS]);
@@ -221,25 +218,4 @@ unsafe fn panel_product<S: Simd, T: Number, const VECTORS: usize>(
             }
         },
     );
-}
-
-/// Zero times an infinity is NaN, so zeros may be skipped only against a finite panel.
-///
-/// # Safety
-/// `panel` must be packed and `VECTORS` wide.
-#[inline(always)]
-unsafe fn is_finite<S: Simd, T: Number, const VECTORS: usize>(s: S, panel: View<T>) -> bool {
-    let zero = splat(s, T::ZERO);
-    let mut probes = [zero; VECTORS];
-    for row in 0..panel.rows {
-        for v in 0..VECTORS {
-            // SAFETY: by this function's contract.
-            let vector = unsafe { load(s, panel.start.add((row * VECTORS + v) * lanes::<S, T>())) };
-            probes[v] = T::mul_add::<S>(vector, zero, probes[v]);
-        }
-    }
-    for v in 1..VECTORS {
-        probes[0] += probes[v];
-    }
-    probes[0].simd_eq(zero).all_true()
 }

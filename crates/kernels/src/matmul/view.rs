@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use fearless_simd::Simd;
+use fearless_simd::prelude::*;
 
 use super::Factor;
 use crate::Number;
 use crate::program::Frame;
-use crate::simd::{Tail, lanes, load, load_tail, splat, store, transpose};
+use crate::simd::{Tail, Vector, lanes, load, load_tail, splat, store, transpose};
 
 /// The most vectors in a row of a packed panel.
 pub(super) const WIDEST_PANEL: usize = 13;
@@ -103,6 +103,35 @@ impl<T: Number> View<T> {
     #[inline(always)]
     pub(super) fn as_stored(self) -> Self {
         if self.has_rows_in_line() { self } else { self.transposed() }
+    }
+
+    /// Zero times an infinity is NaN, so zeros may be skipped only against a finite panel.
+    ///
+    /// # Safety
+    /// The view must be a packed panel.
+    #[inline(never)]
+    pub(super) unsafe fn is_finite<S: Simd>(self, s: S) -> bool {
+        s.vectorize(
+            #[inline(always)]
+            move || {
+                let (zero, count) = (splat(s, T::ZERO), self.rows * self.row_stride / lanes::<S, T>());
+                // SAFETY: a packed panel is that many aligned vectors in a row.
+                let vectors = unsafe { std::slice::from_raw_parts(self.start.cast::<Vector<S, T>>(), count) };
+                let (mut probes, (eights, rest)) = ([zero; 8], vectors.as_chunks::<8>());
+                for eight in eights {
+                    for at in 0..8 {
+                        probes[at] = T::mul_add::<S>(eight[at], zero, probes[at]);
+                    }
+                }
+                for &vector in rest {
+                    probes[0] = T::mul_add::<S>(vector, zero, probes[0]);
+                }
+                for at in 1..8 {
+                    probes[0] += probes[at];
+                }
+                probes[0].simd_eq(zero).all_true()
+            },
+        )
     }
 
     /// Like `packed`, for a matrix of windows.

@@ -30,7 +30,8 @@ pub enum Routine {
     CheckIndices { from: Slot, to: Slot, bound: usize },
     /// Fails if any element of `from` is zero; else writes a 1.
     CheckAll { from: Slot, to: Slot },
-    /// Picks elements of a table by i64 indices. It panics at one out of range.
+    /// Picks elements of a table by i64 indices. One out of range is a bug in the caller, which panics
+    /// or, on a helper thread, aborts.
     Gather { from: Slot, indices: Slot, to: Slot, picks: Picks },
     /// Adds `from` to the picked elements of the table `to`.
     ScatterAdd { from: Slot, indices: Slot, to: Slot, picks: Picks },

@@ -56,9 +56,11 @@ impl Workspace {
     /// Copies the rows at `indices` of a table into `rows`, with the threads that the last run used.
     ///
     /// # Panics
-    /// At an index past the table.
+    /// At an index past the table, or unless `rows` has a row for each index.
     pub fn gather_rows<T: Number>(&mut self, table: &[T], indices: &[usize], rows: &mut [T]) {
         let width = rows.len() / indices.len().max(1);
+        let past_last = indices.iter().max().map_or(0, |last| last.saturating_add(1).saturating_mul(width));
+        assert!(width * indices.len() == rows.len() && past_last <= table.len(), "the rows do not fit");
         let share = if rows.len() < PIECE / 2 {
             indices.len()
         } else {

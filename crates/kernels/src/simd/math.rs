@@ -140,6 +140,7 @@ pub(super) fn raise_f32<S: Simd>(s: S, bases: &mut [S::f32s], exponents: &[S::f3
     let (math, wide) = (Math::<S, S::f32s>(s, PhantomData), Math::<S, S::f64s>(s, PhantomData));
     // In two passes, since one long chain of dependencies would keep few vectors in flight.
     let mut logs = [[wide.of(0.0); 2]; 16];
+    assert!(bases.len() <= logs.len());
     for (logs, base) in logs.iter_mut().zip(&*bases) {
         let (low, high) = base.widen();
         *logs = [wide.log_of_normal(low, 6), wide.log_of_normal(high, 6)];

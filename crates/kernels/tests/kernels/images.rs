@@ -127,6 +127,36 @@ fn small_images_skip_their_padding() {
 }
 
 #[test]
+fn skipped_padding_still_meets_a_filter_s_infinity() {
+    let slide = fitted(Slide { size: 1, count: 1, taps: 3, offset: -1, stride: 1, step: 1 });
+    let windows = Windows { images: 1, down: slide, across: slide, channels: 64 };
+    let (depth, convolution) =
+        (9 * 64, Some(Convolution { padding: [[1; 2]; 2], ..Convolution::plain(windows) }));
+    let mut filters = vec![1.0; depth * 2];
+    filters[2 * depth - 1] = f64::INFINITY;
+    for target in float_targets() {
+        let got = run(target, &[&vec![0.0; depth], &filters], &[2], |builder, from, to| {
+            let [left, right] =
+                [0, 1].map(|side| Factor { slot: from[side], transposed: false, batched: false });
+            builder.matmul(
+                Product {
+                    batch: 1,
+                    rows: 1,
+                    depth,
+                    columns: 2,
+                    left,
+                    right,
+                    convolution,
+                    right_is_finite: false,
+                },
+                to[0],
+            );
+        });
+        assert_same(&got[0], &[0.0, f64::NAN], target);
+    }
+}
+
+#[test]
 fn products_with_any_windows() {
     for case in 0..300 {
         let below = |what: u64, bound: u64| (mix(mix(case, 0), what) % bound) as usize;

@@ -57,7 +57,7 @@ impl Lowering<'_> {
             }
             (Op::Assign(mode), [_, value]) => {
                 let (variable, state) = self.target(node);
-                let value = self.spread(value, &out.dims, elem);
+                let value = self.broadcast(value, &out.dims, elem);
                 self.effects.assign(&mut self.ir, [node, &variable], *mode, state, value)?
             }
             (Op::AssignRows, [table, indices, rows]) => {
@@ -87,15 +87,16 @@ impl Lowering<'_> {
 
             (Op::Identity | Op::StopGradient | Op::After | Op::SameShape, [x, ..]) => x.id(),
             (Op::Reshape(_) | Op::Squeeze(_) | Op::ExpandDims(_), [x, ..]) => x.id(),
-            (Op::Broadcast(_), [x, ..]) => self.spread(x, &out.dims, self.ir[x.id()].elem),
+            (Op::Broadcast(_), [x, ..]) => self.broadcast(x, &out.dims, self.ir[x.id()].elem),
             (Op::Unary(op), [x]) => self.ir.unary(unary(*op), x.id()),
             (Op::Binary(op), [left, right]) => {
                 let elem = self.ir[left.id()].elem;
-                let (left, right) = (self.spread(left, &out.dims, elem), self.spread(right, &out.dims, elem));
+                let (left, right) =
+                    (self.broadcast(left, &out.dims, elem), self.broadcast(right, &out.dims, elem));
                 self.ir.binary(binary(*op), left, right)
             }
             (Op::Select, &[condition, if_true, if_false]) => {
-                let operands = [condition, if_true, if_false].map(|x| self.spread(x, &out.dims, elem));
+                let operands = [condition, if_true, if_false].map(|x| self.broadcast(x, &out.dims, elem));
                 self.ir.elementwise(Kind::Select, &operands)
             }
             (Op::Cast(DType::Bool), [x]) => {
@@ -221,7 +222,7 @@ impl Lowering<'_> {
         self.ir.cast(x.id(), elem_of(x.dtype))
     }
 
-    fn spread(&mut self, x: &Sized, dims: &[usize], elem: Elem) -> Id {
+    fn broadcast(&mut self, x: &Sized, dims: &[usize], elem: Elem) -> Id {
         let id = self.ir.cast(x.id(), elem);
         self.ir.expand(id, &Pattern::between(&x.dims, dims))
     }
@@ -277,7 +278,7 @@ impl Lowering<'_> {
         let factors = [(left, batched[0]), (right, batched[1])].map(|(factor, batched)| {
             let dims: Dims =
                 batch_dims.iter().chain(&factor.dims[factor.dims.len() - 2..]).copied().collect();
-            if batched { self.spread(factor, &dims, elem) } else { factor.id() }
+            if batched { self.broadcast(factor, &dims, elem) } else { factor.id() }
         });
         // With one right factor for all, the batch is only more rows.
         let (batch, batched) = if batched[1] { (batch, batched) } else { (1, [false; 2]) };
