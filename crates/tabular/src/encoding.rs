@@ -116,6 +116,14 @@ impl Encoding {
         Rows { values: words, width }
     }
 
+    /// The input that each word of a condensed row comes from.
+    #[cfg(feature = "train")]
+    pub(crate) fn sources(&self) -> Vec<usize> {
+        let numbers = self.numbers.iter().flat_map(|it| vec![it.input; 1 + usize::from(it.flags_gaps)]);
+        let levels = self.one_hots.iter().chain(&self.embedded).map(|levels| levels.input);
+        numbers.chain(levels).chain(self.binned().flat_map(|number| [number.input; 2])).collect()
+    }
+
     /// Writes the graph's inputs for condensed rows. A `width` may end the features before the bins.
     pub(crate) fn expand(&self, rows: &Rows<u32>, width: usize, features: &mut [f32], codes: &mut [i32]) {
         let (scaled, without_bins, embedded) =

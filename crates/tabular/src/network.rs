@@ -44,14 +44,15 @@ impl Batch {
 }
 
 #[cfg(feature = "train")]
-impl Rows {
-    /// A graph's `outputs` numbers for each row, computed in batches.
+impl Rows<u32> {
+    /// A graph's `outputs` numbers for each condensed row, computed in batches.
     pub(crate) fn predict(&self, graph: &Model, encoding: &Encoding, outputs: usize) -> Result<Vec<f32>> {
         const BATCH: usize = 256;
         let (mut batch, mut results) = (Batch::default(), vec![0.0; self.len() * outputs]);
-        for (rows, results) in self.values.chunks(BATCH * self.width).zip(results.chunks_mut(BATCH * outputs))
+        for (words, results) in
+            self.values.chunks(BATCH * self.width).zip(results.chunks_mut(BATCH * outputs))
         {
-            batch.fill(encoding, encoding.width(), &encoding.condense(rows, self.width));
+            batch.fill(encoding, encoding.width(), &Self { values: words.into(), width: self.width });
             batch.predict(graph, results)?;
         }
         Ok(results)

@@ -91,7 +91,7 @@ impl fmt::Display for Warning {
                 "it alone gives the target away; it is kept, so ignore it if new rows will not have it".into()
             }
             WarningKind::CopiedRows => {
-                format!("{rows} repeating earlier ones, and held out only together with those")
+                format!("found {rows} copied from others; each is held out together with its original")
             }
             WarningKind::SharedRows => {
                 format!("{rows} both held out and trained on, so the scores are too good; remove the copies")

@@ -1,5 +1,7 @@
 //! Puts users' text and numbers into messages.
 
+use unicode_width::UnicodeWidthStr;
+
 /// The text on one short line, with nothing in it that a terminal would act on.
 pub(crate) fn printable(text: &str) -> String {
     const LONGEST: usize = 60;
@@ -44,10 +46,14 @@ pub(crate) fn rounded(value: f64) -> String {
 
 /// Rows of cells as lines with aligned columns.
 pub(crate) fn aligned(rows: &[Vec<String>]) -> String {
-    let width = |column: usize| rows.iter().filter_map(|row| Some(row.get(column)?.chars().count())).max();
+    let width = |column: usize| rows.iter().filter_map(|row| Some(row.get(column)?.width())).max();
     let widths: Vec<usize> = (0..).map_while(width).collect();
     let line = |row: &Vec<String>| {
-        let cells: String = row.iter().zip(&widths).map(|(cell, width)| format!("  {cell:width$}")).collect();
+        let cells: String = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, width)| format!("  {cell}{}", " ".repeat(width - cell.width())))
+            .collect();
         format!("{}\n", cells.trim_end())
     };
     rows.iter().map(line).collect()

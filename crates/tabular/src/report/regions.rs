@@ -4,7 +4,6 @@ use gradflow_plot::{self as plot, Contour, Grid, Plot, Scatter};
 use gradflow_runtime::ndarray::Array2;
 
 use super::figures::thinned;
-use crate::rows::Rows;
 use crate::schema::{Column, Kind};
 use crate::wording::{first_few, printable};
 use crate::{Error, Result, Task, Training};
@@ -59,8 +58,10 @@ impl Training {
         // The held-out rows may all have the same value in a column, and then there is no plane to show.
         let Ok(grid) = Grid::new(x, y, RESOLUTION) else { return Ok(None) };
 
-        let values = grid.points().indexed_iter().map(|((_, axis), &at)| axes[axis].value_at(at)).collect();
-        let outputs = Rows { values, width: 2 }.predict(&model.graph, model.encoding(), model.outputs())?;
+        let values: Vec<_> =
+            grid.points().indexed_iter().map(|((_, axis), &at)| axes[axis].value_at(at)).collect();
+        let outputs =
+            model.encoding().condense(&values, 2).predict(&model.graph, model.encoding(), model.outputs())?;
         let decided: Vec<f64> =
             outputs.chunks(model.outputs()).map(|outputs| model.output().decide(outputs)).collect();
         let (heading, plot) = match schema.task() {

@@ -31,7 +31,7 @@ impl Training {
     pub fn importance(&self) -> Result<Vec<(&str, f64)>> {
         let (ensemble, inputs) = (&self.ensemble, self.model.schema().inputs());
         let (data, tried) = (&ensemble.data, ensemble.likely_inputs());
-        let folds = data.distinct_folds();
+        let (folds, sources) = (data.distinct_folds(), data.encoding.sources());
         let of_fold = |fold: usize| {
             let graph = ensemble.logit_graph((!data.has_validation_table()).then_some(fold))?;
             let held_out = &folds[fold].held_out;
@@ -41,14 +41,16 @@ impl Training {
                 .max(8);
             let rows: Vec<usize> =
                 shuffled(held_out.len(), 0).into_iter().cycle().take(count).map(|at| held_out[at]).collect();
-            let donors = shuffled(data.rows.len(), derived(0, fold));
+            let donors =
+                Vec::from_iter(shuffled(data.rows.len(), derived(0, fold)).into_iter().cycle().take(count));
+            let [own, donors] = [&rows, &donors]
+                .map(|rows| data.encoding.condense(&data.rows.select(rows).values, inputs.len()));
             let loss = |changed: Option<usize>| -> Result<f64> {
-                let mut sample = data.rows.select(&rows);
-                if let Some(input) = changed {
-                    let cells = sample.values.iter_mut().skip(input).step_by(sample.width);
-                    cells
-                        .zip(donors.iter().cycle())
-                        .for_each(|(cell, &donor)| *cell = data.rows.row(donor)[input]);
+                let mut sample = own.clone();
+                for word in (0..own.width).filter(|&word| Some(sources[word]) == changed) {
+                    (word..own.values.len())
+                        .step_by(own.width)
+                        .for_each(|at| sample.values[at] = donors.values[at]);
                 }
                 let outputs = sample.predict(&graph, &data.encoding, ensemble.objective.outputs())?;
                 Ok(ensemble.objective.loss(&rows, &outputs))

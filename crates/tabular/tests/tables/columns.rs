@@ -203,6 +203,12 @@ fn a_column_that_gives_the_target_away_is_pointed_out_and_kept() {
 }
 
 #[test]
+fn wide_letters_keep_the_printed_columns_in_line() {
+    let printed = schema(&generated("東京,y", 20, |row| format!("{},{}", row % 3, row % 2))).to_string();
+    assert!(printed.starts_with("  y     target") && printed.contains("\n  東京  number"), "{printed}");
+}
+
+#[test]
 fn the_target_settles_the_task() {
     let with = |values: &'static [&str]| -> Table {
         generated("x,y", 60, |row| format!("{},{}", noise(row, 0), values[row % values.len()]))

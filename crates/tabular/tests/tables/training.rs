@@ -258,6 +258,11 @@ fn importance_ranks_the_columns_that_matter() {
     let training = train(&table, "y", &quick()).unwrap();
     let (names, rises): (Vec<_>, Vec<_>) = training.importance().unwrap().into_iter().unzip();
     assert_eq!(names, ["strong", "weak", "idle"]);
+    let mixed = generated("gaps,kind,shop,y", 400, |row| {
+        let gaps = if row % 7 == 0 { String::new() } else { noise(row, 0).to_string() };
+        format!("{gaps},k{},s{},{}", row % 3, row % 80, (row % 3) as f64 + 0.1 * noise(row, 1))
+    });
+    assert_eq!(train(&mixed, "y", &quick()).unwrap().importance().unwrap()[0].0, "kind");
     // Shuffling a term doubles its variance, and the terms have 9/10, 1/10 and none of the target's.
     assert!(
         rises.iter().zip([1.8, 0.2, 0.0]).all(|(rise, exact)| (rise - exact).abs() < 0.2 * exact + 0.01),
