@@ -12,6 +12,7 @@ mod ops;
 pub mod peers;
 mod runtimes;
 mod serving;
+mod table_sizes;
 mod tables;
 mod threads;
 mod training;
@@ -81,6 +82,8 @@ enum Suite {
     Features,
     /// The default recipe on the tables that `--workloads` lists.
     Tables,
+    /// Each feature for tables, on small, tall and wide ones.
+    TableSizes,
 }
 
 fn median(values: &mut [f64]) -> f64 {
@@ -125,5 +128,6 @@ pub fn run(args: Args) -> Result<()> {
         Suite::Embedding => embedding::run(),
         Suite::Features => features::run(&args),
         Suite::Tables => tables::run(&args),
+        Suite::TableSizes => table_sizes::run(&args),
     }
 }

@@ -34,17 +34,24 @@ struct PeerTimes {
     fit_seconds: f64,
 }
 
+/// The result of the work, and its seconds.
+pub(super) fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
+    let start = Instant::now();
+    let result = black_box(work()?);
+    Ok((result, start.elapsed().as_secs_f64()))
+}
+
 fn median_seconds<T>(repeats: usize, work: impl Fn() -> Result<T>) -> Result<f64> {
-    let time = |_| {
-        let start = Instant::now();
-        black_box(work()?);
-        Ok(start.elapsed().as_secs_f64())
-    };
-    Ok(median(&mut (0..repeats).map(time).collect::<Result<Vec<_>>>()?))
+    Ok(median(&mut (0..repeats).map(|_| Ok(timed(&work)?.1)).collect::<Result<Vec<_>>>()?))
+}
+
+pub(super) fn record_seconds(model: &TableModel, records: &[Map<String, Value>]) -> Result<f64> {
+    let predict_all = || Ok(records.iter().try_for_each(|record| model.predict_record(record).map(drop))?);
+    Ok(median_seconds(9, predict_all)? / records.len() as f64)
 }
 
 /// The first rows as a service would have them: with numbers as numbers.
-fn records(table: &Table) -> Result<Vec<Map<String, Value>>> {
+pub(super) fn records(table: &Table) -> Result<Vec<Map<String, Value>>> {
     let mut records = vec![Map::new(); table.len().min(1000)];
     for name in table.names() {
         for (record, cell) in records.iter_mut().zip(table.column(name)?) {
@@ -69,14 +76,11 @@ pub fn run(args: &Args) -> Result<()> {
         let read = median_seconds(9, || Ok(Table::read(&training)?))?;
         let table = Table::read(&training)?;
         let prepare = median_seconds(3, || Ok(Prepared::new(&table, target, &Options::default())?))?;
-        let start = Instant::now();
-        let bytes = train(&Table::read(&training)?, target, &Options::default())?.model.to_bytes();
-        let whole = start.elapsed().as_secs_f64();
+        let (bytes, whole) =
+            timed(|| Ok(train(&Table::read(&training)?, target, &Options::default())?.model.to_bytes()))?;
 
-        let (model, records) = (TableModel::from_bytes(&bytes)?, records(&table)?);
-        let predict_all =
-            || Ok(records.iter().try_for_each(|record| model.predict_record(record).map(drop))?);
-        let record = median_seconds(21, predict_all)? / records.len() as f64;
+        let model = TableModel::from_bytes(&bytes)?;
+        let record = record_seconds(&model, &records(&table)?)?;
         let loss = model.evaluate(&Table::read(test)?)?.scores.model.loss();
         let ratio = loss / scikit_learn.values().map(|baseline| baseline.loss).fold(f64::INFINITY, f64::min);
         log_ratios += ratio.ln();
@@ -97,4 +101,35 @@ pub fn run(args: &Args) -> Result<()> {
     }
     println!("geometric mean of the ratios: {:.3}", (log_ratios / cases.len() as f64).exp());
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use clap::Parser;
+
+    use super::*;
+
+    #[test]
+    fn the_commands_in_the_docs_run() -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        let cases = r#"{"birds": {"target": "species", "scikit_learn": {"linear": {"log_loss": 0.04}}}}"#;
+        fs::write(folder.path().join("baselines.json"), cases)?;
+        fs::create_dir(folder.path().join("birds"))?;
+        for name in ["birds/train.csv", "birds/test.csv"] {
+            fs::copy(crate::root().join("crates/cli/data/penguins.csv"), folder.path().join(name))?;
+        }
+        let page = include_str!("../../../docs/tables.md");
+        let lines: Vec<_> = page.lines().filter_map(|line| line.strip_prefix("cargo ")).collect();
+        assert!(!lines.is_empty());
+        for line in lines {
+            let words = line.split(' ').map(|word| word.replace("TABLES", &folder.path().to_string_lossy()));
+            let crate::Command::Bench(args) = crate::Command::try_parse_from(words)? else {
+                panic!("{line}")
+            };
+            super::super::run(args)?;
+        }
+        Ok(())
+    }
 }
