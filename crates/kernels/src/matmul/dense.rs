@@ -15,6 +15,9 @@ use crate::simd::{
 };
 use crate::split::Split;
 
+/// The vectors of a single row's tile.
+const WIDE_ROW: usize = 16;
+
 /// Roughly, in cycles: two multiply-adds a cycle, but four cycles a step where the tile is small.
 #[inline]
 pub(super) fn cost(lanes: usize, [rows, depth, columns]: [usize; 3], turns_right: bool) -> usize {
@@ -47,6 +50,23 @@ pub(super) unsafe fn multiply<S: Simd, T: Number>(
     c: Target<T>,
     scratch: Scratch,
 ) {
+    let (mut b, mut c) = (b, c);
+    if const { T::ELEM.is_float() && has_32_registers::<S>() }
+        && a.rows == 1
+        && offsets.is_none()
+        && b.has_rows_in_line()
+    {
+        // One row reuses nothing, and the cache gives long stretches faster than the rows of a panel.
+        let width = WIDE_ROW * lanes::<S, T>();
+        while b.columns >= width {
+            // SAFETY: by this function's contract, and these columns lie within `b` and `c`.
+            unsafe { wide_row(s, a, b.part(0..b.rows, 0..width), c) };
+            (b, c) = (b.part(0..b.rows, width..b.columns), c.at(0, width));
+        }
+        if b.columns == 0 {
+            return;
+        }
+    }
     let (lanes, widest) = (lanes::<S, T>(), if has_32_registers::<S>() { 4 } else { 2 });
     let (panel, width) =
         (PANEL_BYTES / size_of::<T>(), b.columns.div_ceil(lanes).min(widest).next_power_of_two() * lanes);
@@ -148,6 +168,17 @@ unsafe fn panel_product<S: Simd, T: Number, const ROWS: usize, const VECTORS: us
             }
             tiles!(ROWS 4 3 2 1);
         },
+    );
+}
+
+/// # Safety
+/// As for `panel_product`, with one row and `WIDE_ROW` vectors.
+#[inline(never)]
+unsafe fn wide_row<S: Simd, T: Number>(s: S, a: View<T>, b: View<T>, c: Target<T>) {
+    // SAFETY: by this function's contract.
+    s.vectorize(
+        #[inline(always)]
+        move || unsafe { tile::<S, T, 1, WIDE_ROW>(s, (a, None), b, c, Start::Afresh) },
     );
 }
 

@@ -119,9 +119,11 @@ impl Route {
         let [tall, deep, wide] =
             [(rows, Samples::Rows), (depth, Samples::Depth), (columns, Samples::Columns)]
                 .map(|(size, dimension)| if dimension == samples { 2 * size } else { size });
+        // Constant weights can lie in both caches at once, so partial results pay only if they are small beside the depth.
+        let shares_weights = right_is_finite && rows >= 64 && depth < 4 * columns;
         if batch > 1 || !route.shared {
             // The members, if anything, keep the threads busy.
-        } else if 4 * deep > 5 * tall.max(wide) && blocks <= 2 && rivals == 1 {
+        } else if 4 * deep > 5 * tall.max(wide) && blocks <= 2 && rivals == 1 && !shares_weights {
             route.depth = Split::into_parts(depth, 16, 2 * (each / PER_DEPTH_PAIR).clamp(1, 8));
         } else if blocks % 2 == 1 {
             // An even number of blocks keeps two threads equally busy.

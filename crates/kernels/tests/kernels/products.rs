@@ -73,6 +73,14 @@ fn dense_products_at_every_tile_boundary() {
 }
 
 #[test]
+fn one_dense_row_at_every_tile_boundary() {
+    for (number, columns) in around(&[128, 256, 272, 512]).into_iter().enumerate() {
+        let depth = 1 + number % 6;
+        check(&numbers(1, depth), &numbers(2, depth * columns), [1, depth, columns], way(number % 2));
+    }
+}
+
+#[test]
 fn sparse_products_at_every_panel_width() {
     for (number, columns) in (1..=14).flat_map(|vectors| [16 * vectors - 1, 16 * vectors]).enumerate() {
         let (rows, depth) = (70, [127, 128, 129][number % 3] * if columns < 64 { 3 } else { 1 });
